@@ -1,0 +1,1 @@
+//! Tables and image planes in memory; formulas and design matrices.

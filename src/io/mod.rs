@@ -1,0 +1,1 @@
+//! Table, image and model files.

@@ -1,0 +1,3 @@
+//! Vector kernels, least squares, neighbours and pairing.
+
+pub mod simd;

@@ -1,0 +1,1 @@
+//! Tests of the public library and of the command line.
