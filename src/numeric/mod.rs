@@ -1,3 +1,4 @@
 //! Vector kernels, least squares, neighbours and pairing.
 
 pub mod simd;
+pub mod softmax;
