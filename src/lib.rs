@@ -4,6 +4,7 @@ pub mod data;
 mod error;
 #[cfg(feature = "files")]
 pub mod io;
+pub mod mixing;
 pub mod numeric;
 mod runtime;
 

@@ -1,1 +1,3 @@
 //! Tests of the public library and of the command line.
+
+mod mixing;
