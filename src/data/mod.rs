@@ -1,1 +1,12 @@
 //! Tables and image planes in memory; formulas and design matrices.
+
+mod column;
+mod formula;
+mod table;
+mod time;
+
+pub use column::{Categories, Column};
+pub use formula::{Design, Formula, Learned};
+pub use table::Table;
+pub(crate) use table::{find_column, listed, quoted};
+pub use time::{format_time, parse_time};
