@@ -5,9 +5,8 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
+use super::dots::{add_dot_products, add_moments, add_multiple, combine_columns};
 use super::simd::{LANES, at_least, exp, ln, vectorized};
-
-type Lanes = [f32; LANES];
 
 /// Rows that are summed in f32 before the sum moves to f64. Their columns stay in the first cache.
 const TILE: usize = 512;
@@ -21,6 +20,8 @@ const NEGLIGIBLE: f32 = 1e-10;
 const DAMPING: [f64; 4] = [1e-7, 1e-5, 1e-3, 1.0];
 /// Enough halvings to tame a step from a saturated start, where the curvature is [`NEGLIGIBLE`].
 const MAX_HALVINGS: i32 = 50;
+/// Far above any fitted coefficient, and far below what overflows an f32 score.
+const LARGEST: f64 = 1e20;
 
 /// Class probabilities proportional to `exp(intercept + slopes . features)`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +56,7 @@ impl Softmax {
         let mut current = self.contrasts();
         let mut likelihood = problem.log_likelihood(current.as_slice());
         let resolution = RESOLUTION * problem.mass;
+        let mut last_promised = 0.0_f64;
         for _ in 0..steps {
             let Some((direction, promised)) = problem.newton_direction(&current) else { break };
             let to_beat = likelihood - problem.penalty(current.as_slice());
@@ -64,13 +66,17 @@ impl Softmax {
                 .find_map(|length| {
                     let trial = current.zip_map(&direction, |from, by| from + length * by);
                     let found = problem.log_likelihood(trial.as_slice());
-                    (found - problem.penalty(trial.as_slice()) >= to_beat).then_some((trial, found))
+                    (found - problem.penalty(trial.as_slice()) >= to_beat).then_some((trial, found, length))
                 });
-            let Some(better) = accepted else { break };
-            (current, likelihood) = better;
-            if promised <= resolution {
+            let Some((better, found, length)) = accepted else { break };
+            (current, likelihood) = (better, found);
+            // While whole steps succeed, the next gain shrinks by at least the factor that this one did.
+            let next =
+                if length == 1.0 { promised * promised / last_promised.max(promised) } else { promised };
+            if next <= resolution || promised <= resolution {
                 break;
             }
+            last_promised = if length == 1.0 { promised } else { 0.0 };
         }
         self.coefficients[0].fill(0.0);
         for (row, contrast) in self.coefficients[1..].iter_mut().zip(current.as_slice().chunks(problem.width))
@@ -98,6 +104,13 @@ impl Softmax {
         });
     }
 
+    /// Whether this has the given shape, and coefficients small enough to use in f32.
+    pub(crate) fn is_valid(&self, classes: usize, features: usize) -> bool {
+        self.coefficients.len() == classes
+            && self.coefficients.iter().all(|row| row.len() == features + 1)
+            && self.coefficients.iter().flatten().all(|value| value.abs() < LARGEST)
+    }
+
     /// The free parameters: each later class's coefficients less those of the first.
     fn contrasts(&self) -> DVector<f64> {
         let (first, rest) = (&self.coefficients[0], &self.coefficients[1..]);
@@ -118,7 +131,8 @@ struct Problem {
     /// For each tile: the classes' columns at the last call of `log_likelihood`.
     probabilities: Vec<f32>,
     scratch: Vec<f32>,
-    sums: Vec<Lanes>,
+    /// The contrasts in f32.
+    rounded: Vec<f32>,
 }
 
 impl Problem {
@@ -127,7 +141,7 @@ impl Problem {
         assert!(features.iter().chain(targets).all(|column| column.len() == rows));
         let padded = rows.next_multiple_of(LANES);
         let mut tiles = Vec::with_capacity(padded * (width + classes + 1));
-        let mut mass = 0.0;
+        let mut mass = [0.0];
         for start in (0..rows).step_by(TILE) {
             let tile = start..rows.min(start + TILE);
             let mut totals = [0.0; TILE];
@@ -138,43 +152,45 @@ impl Problem {
                 tiles.extend_from_slice(column);
                 tiles.resize(tiles.len().next_multiple_of(LANES), 0.0);
             }
-            mass += f64::from(totals.iter().sum::<f32>());
+            add_dot_products(
+                &tiles[tiles.len() - tile.len().next_multiple_of(LANES)..],
+                &[1.0; TILE],
+                &mut mass,
+            );
         }
         let (probabilities, scratch) = (vec![0.0; padded * classes], vec![0.0; 3 * padded.min(TILE)]);
-        let sums = vec![[0.0; LANES]; width];
-        Self { classes, width, ridge, mass, tiles, probabilities, scratch, sums }
+        Self { classes, width, ridge, mass: mass[0], tiles, probabilities, scratch, rounded: Vec::new() }
     }
 
     fn log_likelihood(&mut self, contrasts: &[f64]) -> f64 {
         let (classes, width) = (self.classes, self.width);
         let tiles = self.tiles.chunks(TILE * (width + classes + 1));
-        let mut sum = 0.0;
+        self.rounded.clear();
+        self.rounded.extend(contrasts.iter().map(|&contrast| contrast as f32));
+        let mut sum = [0.0];
         vectorized!(for (tile, scores) in tiles.zip(self.probabilities.chunks_mut(TILE * classes)) {
             let rows = scores.len() / classes;
             let (design, targets, masses) = split_tile(tile, width, rows);
-            scores.fill(0.0);
-            for (class, coefficients) in scores[rows..].chunks_exact_mut(rows).zip(contrasts.chunks(width)) {
-                for (column, &coefficient) in design.chunks_exact(rows).zip(coefficients) {
-                    add_multiple(class, coefficient as f32, column);
-                }
+            scores[..rows].fill(0.0);
+            for (class, factors) in scores[rows..].chunks_exact_mut(rows).zip(self.rounded.chunks(width)) {
+                combine_columns(0.0, factors, design, class);
             }
             // Each row adds sum(target * (score - top)) - mass * ln sum(exp(score - top)).
             let [tops, totals, terms] = split_scratch(&mut self.scratch, rows);
             find_tops(scores, rows, 0..rows, tops);
             terms.fill(0.0);
             for (class, target) in scores.chunks_exact(rows).zip(targets.chunks_exact(rows)) {
-                for row in 0..rows {
-                    terms[row] += target[row] * (class[row] - tops[row]);
+                for (((term, target), score), top) in terms.iter_mut().zip(target).zip(class).zip(&*tops) {
+                    *term += target * (score - top);
                 }
             }
             exponentiate(scores, rows, 0..rows, tops, totals);
-            for row in 0..rows {
-                terms[row] -= masses[row] * ln(totals[row]);
+            for ((term, mass), total) in terms.iter_mut().zip(masses).zip(&*totals) {
+                *term -= mass * ln(*total);
             }
-            dot_products(terms, &design[..rows], &mut self.sums[..1]);
-            sum += total(&self.sums[0]);
+            add_dot_products(terms, design, &mut sum);
         });
-        sum
+        sum[0]
     }
 
     /// The penalty's second derivative between two contrasts of one column.
@@ -236,23 +252,16 @@ impl Problem {
             for class in 1..classes {
                 let (own, target) =
                     (&probabilities[class * rows..][..rows], &targets[class * rows..][..rows]);
-                for row in 0..rows {
-                    residuals[row] = target[row] - masses[row] * own[row];
+                for (((residual, target), mass), p) in residuals.iter_mut().zip(target).zip(masses).zip(own) {
+                    *residual = target - mass * p;
                 }
-                dot_products(residuals, design, &mut self.sums);
-                add_totals(&mut gradient[(class - 1) * width..], &self.sums);
+                add_dot_products(residuals, design, &mut gradient[(class - 1) * width..][..width]);
                 for (other, moment) in probabilities.chunks_exact(rows).take(class).zip(&mut pairs) {
-                    for row in 0..rows {
-                        let product = at_least(own[row], NEGLIGIBLE) * at_least(other[row], NEGLIGIBLE);
-                        weights[row] = at_least(masses[row], NEGLIGIBLE) * product;
+                    for (((weight, &mass), &p), &q) in weights.iter_mut().zip(masses).zip(own).zip(other) {
+                        *weight =
+                            at_least(mass, NEGLIGIBLE) * at_least(p, NEGLIGIBLE) * at_least(q, NEGLIGIBLE);
                     }
-                    for (index, column) in design.chunks_exact(rows).enumerate() {
-                        for row in 0..rows {
-                            weighted[row] = weights[row] * column[row];
-                        }
-                        dot_products(weighted, design, &mut self.sums[..=index]);
-                        add_totals(&mut moment[index * width..], &self.sums[..=index]);
-                    }
+                    add_moments(weights, design, weighted, moment);
                 }
             }
         });
@@ -300,7 +309,13 @@ fn split_scratch(scratch: &mut [f32], rows: usize) -> [&mut [f32]; 3] {
 
 /// Turns the scores of the rows in `tile` into probabilities. Each class has `stride` scores.
 #[inline(always)]
-fn normalise(scores: &mut [f32], stride: usize, tile: Range<usize>, tops: &mut [f32], totals: &mut [f32]) {
+pub(crate) fn normalise(
+    scores: &mut [f32],
+    stride: usize,
+    tile: Range<usize>,
+    tops: &mut [f32],
+    totals: &mut [f32],
+) {
     find_tops(scores, stride, tile.clone(), tops);
     exponentiate(scores, stride, tile, tops, totals);
 }
@@ -310,7 +325,7 @@ fn find_tops(scores: &[f32], stride: usize, tile: Range<usize>, tops: &mut [f32]
     tops.fill(f32::MIN);
     for class in scores.chunks_exact(stride) {
         for (top, &score) in tops.iter_mut().zip(&class[tile.clone()]) {
-            *top = at_least(score, *top);
+            *top = top.max(score);
         }
     }
 }
@@ -329,56 +344,6 @@ fn exponentiate(scores: &mut [f32], stride: usize, tile: Range<usize>, tops: &[f
         for (score, total) in class[tile.clone()].iter_mut().zip(&*totals) {
             *score /= total;
         }
-    }
-}
-
-#[inline(always)]
-fn add_multiple(sums: &mut [f32], factor: f32, values: &[f32]) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += factor * value;
-    }
-}
-
-/// The lanes of the dot product of `vector` with each of the first `sums.len()` columns.
-#[inline(always)]
-fn dot_products(vector: &[f32], columns: &[f32], sums: &mut [Lanes]) {
-    let (vector, columns) = (vector.as_chunks().0, columns.as_chunks().0);
-    // Four sums at a time hide the latency of an addition.
-    let (fours, rest) = sums.as_chunks_mut::<4>();
-    let (leading, trailing) = columns.split_at(4 * fours.len() * vector.len());
-    for (sums, columns) in fours.iter_mut().zip(leading.chunks_exact(4 * vector.len())) {
-        dot_block(vector, columns, sums);
-    }
-    for (sum, column) in rest.iter_mut().zip(trailing.chunks_exact(vector.len())) {
-        dot_block(vector, column, std::array::from_mut(sum));
-    }
-}
-
-#[inline(always)]
-fn dot_block<const N: usize>(vector: &[Lanes], columns: &[Lanes], out: &mut [Lanes; N]) {
-    let columns: [&[Lanes]; N] =
-        std::array::from_fn(|index| &columns[index * vector.len()..][..vector.len()]);
-    let mut sums = [[0.0; LANES]; N];
-    for (block, values) in vector.iter().enumerate() {
-        for (sum, column) in sums.iter_mut().zip(columns) {
-            for lane in 0..LANES {
-                sum[lane] += values[lane] * column[block][lane];
-            }
-        }
-    }
-    *out = sums;
-}
-
-#[inline(always)]
-fn total(lanes: &Lanes) -> f64 {
-    let quarter = |i: usize| f64::from((lanes[i] + lanes[i + 8]) + (lanes[i + 4] + lanes[i + 12]));
-    (quarter(0) + quarter(2)) + (quarter(1) + quarter(3))
-}
-
-#[inline(always)]
-fn add_totals(totals: &mut [f64], sums: &[Lanes]) {
-    for (entry, lanes) in totals.iter_mut().zip(sums) {
-        *entry += total(lanes);
     }
 }
 
