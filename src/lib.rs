@@ -1,5 +1,6 @@
 //! Multiple-model estimation: how many models, which, and whose samples.
 
+pub mod classify;
 pub mod data;
 mod error;
 #[cfg(feature = "files")]

@@ -7,6 +7,7 @@ mod time;
 
 pub use column::{Categories, Column};
 pub use formula::{Design, Formula, Learned};
+pub(crate) use formula::{Knots, Splines};
 pub use table::Table;
 pub(crate) use table::{find_column, listed, quoted};
 pub use time::{format_time, parse_time};

@@ -12,7 +12,7 @@ const FEWEST_BEFORE_STOPPING: usize = 10;
 /// Permutations handed to the threads at once when there is no stopping rule.
 const BATCH: usize = 1024;
 /// A low guess at the nanoseconds that one candidate spends on one row.
-pub(super) const ROW_COST: usize = 100;
+pub(crate) const ROW_COST: usize = 100;
 
 /// The settings of ACM.
 #[derive(Clone, Debug)]

@@ -25,4 +25,5 @@ pub use procedure::{Combination, Member, Procedure};
 pub use sequential::Sequential;
 pub use weights::Weights;
 
+pub(crate) use acm::ROW_COST;
 pub(crate) use procedure::{Attempts, held_out_log_likelihoods};

@@ -68,14 +68,14 @@ impl Polynomials {
 /// B-splines without the first, which the intercept replaces. Beyond the boundary they continue as
 /// polynomials.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Splines {
+pub(crate) struct Splines {
     boundary: [f64; 2],
     knots: Vec<f64>,
 }
 
 impl Splines {
     /// `None` unless the knots lie strictly within the values' range.
-    pub(super) fn learn(sorted: &[f64], knots: &Knots) -> Option<Self> {
+    pub(crate) fn learn(sorted: &[f64], knots: &Knots) -> Option<Self> {
         let boundary = [*sorted.first()?, *sorted.last()?];
         let quantile = |share: f64| {
             let rank = share * (sorted.len() - 1) as f64;
@@ -91,7 +91,7 @@ impl Splines {
         Some(Self { boundary, knots: placed }).filter(|learned| learned.is_valid(knots))
     }
 
-    pub(super) fn is_valid(&self, asked: &Knots) -> bool {
+    pub(crate) fn is_valid(&self, asked: &Knots) -> bool {
         let [low, high] = self.boundary;
         let as_asked = match asked {
             Knots::Quantiles(count) => self.knots.len() == *count,
@@ -103,12 +103,16 @@ impl Splines {
             && self.knots.iter().all(|&knot| low < knot && knot < high)
     }
 
+    pub(crate) fn boundary(&self) -> [f64; 2] {
+        self.boundary
+    }
+
     pub(super) fn width(&self, degree: usize) -> usize {
         self.knots.len() + degree
     }
 
     /// The Cox-de Boor recursion, over the `degree + 1` splines that are not zero at each value.
-    pub(super) fn columns(&self, degree: usize, values: &[f64]) -> Vec<Vec<f64>> {
+    pub(crate) fn columns(&self, degree: usize, values: &[f64]) -> Vec<Vec<f64>> {
         let [low, high] = self.boundary.map(|end| vec![end; degree + 1]);
         let t = [low, self.knots.clone(), high].concat();
         let mut columns = vec![vec![0.0; values.len()]; self.width(degree)];

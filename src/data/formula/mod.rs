@@ -12,10 +12,12 @@ mod terms;
 use std::fmt;
 use std::str::FromStr;
 
+pub(crate) use basis::Splines;
 pub use design::Design;
 use expression::Expression;
 pub use learned::Learned;
 use lexer::spelling;
+pub(crate) use terms::Knots;
 use terms::{Factor, Term};
 
 use super::{Column, Table, listed};

@@ -31,7 +31,7 @@ pub(super) enum Kind {
 
 /// A spline's interior knots.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Knots {
+pub(crate) enum Knots {
     Quantiles(usize),
     At(Vec<f64>),
 }
