@@ -35,11 +35,24 @@ impl Places {
     }
 
     /// Appends `count` rows, numbered from `number`.
+    #[inline]
     pub(crate) fn push(&mut self, number: usize, count: usize) {
         if self.runs.last().is_none_or(|&(row, first)| first + (self.rows - row) != number) {
             self.runs.push((self.rows, number));
         }
         self.rows += count;
+    }
+
+    #[cfg(feature = "files")]
+    pub(crate) fn append(&mut self, more: &Self) {
+        let ends = more.runs.iter().skip(1).map(|run| run.0).chain([more.rows]);
+        more.runs.iter().zip(ends).for_each(|(&(start, number), end)| self.push(number, end - start));
+    }
+
+    #[cfg(feature = "files")]
+    pub(crate) fn truncate(&mut self, rows: usize) {
+        self.runs.retain(|run| run.0 < rows);
+        self.rows = rows;
     }
 
     pub(crate) fn describe(&self, row: usize) -> String {
@@ -145,9 +158,15 @@ impl Table {
         self.doubts[index].is_none() && (lead <= 0 || !vote.contains(&-1))
     }
 
-    /// Whether a column is the row index that R and pandas write first, without a name.
+    /// Whether a column is the row index that R and pandas write without a name.
     pub(super) fn is_row_index(&self, index: usize) -> bool {
-        index == 0 && matches!(self.names[0].as_str(), "" | "Unnamed: 0" | "...1")
+        let name = self.names[index].as_str();
+        (index == 0 && matches!(name, "" | "Unnamed: 0" | "...1")) || name == "__index_level_0__"
+    }
+
+    /// Whether a column has rows, and all are missing.
+    pub(super) fn is_blank(&self, index: usize) -> bool {
+        self.rows() > 0 && (0..self.rows()).all(|row| self.columns[index].is_missing(row))
     }
 
     fn first_text(&self, index: usize, text: &Categories) -> String {

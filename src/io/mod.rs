@@ -1,1 +1,10 @@
 //! Table, image and model files.
+
+mod cell_writer;
+mod output;
+mod rows;
+mod table;
+
+pub use output::{Output, Outputs, write_error};
+pub use rows::{extend_rows, write_table};
+pub use table::TableSource;

@@ -32,7 +32,8 @@ impl Design {
         let response = formula.response.columns();
         let taken = response.iter().map(String::as_str).chain(reserved.iter().copied());
         let taken: Vec<usize> = taken.filter_map(|name| find_column(names, name).ok()).collect();
-        let is_other = |index: &usize| !taken.contains(index) && !table.is_row_index(*index);
+        let is_other =
+            |index: &usize| !taken.contains(index) && !table.is_row_index(*index) && !table.is_blank(*index);
         let others: Vec<String> =
             (0..names.len()).filter(is_other).map(|index| names[index].clone()).collect();
 

@@ -48,10 +48,8 @@ impl Formula {
         let (names, columns) = (table.names(), table.columns());
         let is_time = |index: usize| matches!(columns[index], Column::Times(_));
         let is_named = |index: usize, name| names[index].eq_ignore_ascii_case(name);
-        let is_empty =
-            |index: usize| table.rows() > 0 && (0..table.rows()).all(|row| columns[index].is_missing(row));
         let mut numeric: Vec<usize> =
-            (0..names.len()).filter(|&index| !table.holds_labels(index) && !is_empty(index)).collect();
+            (0..names.len()).filter(|&index| !table.holds_labels(index) && !table.is_blank(index)).collect();
         if numeric.len() > 2 {
             numeric.retain(|&index| !table.is_row_index(index));
         }
