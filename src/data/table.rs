@@ -9,6 +9,9 @@ use crate::{Error, Result};
 /// The most columns that a table may have.
 pub(crate) const MAX_COLUMNS: usize = 10_000;
 
+/// The most characters of a name or cell that go into a message.
+const LONGEST: usize = 60;
+
 /// Named columns of equal length.
 #[derive(Clone, Debug)]
 pub struct Table {
@@ -201,8 +204,8 @@ pub(crate) fn find_column(names: &[String], name: &str) -> Result<usize> {
     if let (Some(index), None) = (same.next(), same.next()) {
         return Ok(index);
     }
-    let likeness =
-        |known: &str| strsim::jaro_winkler(&quoted(known).to_lowercase()[1..], &quoted(&lower)[1..]);
+    let start = |text: &str| text.chars().take(LONGEST).collect::<String>().to_lowercase();
+    let likeness = |known: &str| strsim::jaro_winkler(&start(known), &start(name));
     let nearest = names.iter().rev().map(|known| (likeness(known), known)).max_by(|a, b| a.0.total_cmp(&b.0));
     let hint = match nearest {
         Some((score, known)) if score >= ALIKE => format!("did you mean {}?", quoted(known)),
@@ -213,7 +216,6 @@ pub(crate) fn find_column(names: &[String], name: &str) -> Result<usize> {
 
 /// The user's text as it stands in a message: in quotes, short, and without control characters.
 pub(crate) fn quoted(text: &str) -> String {
-    const LONGEST: usize = 60;
     let shown: String = text.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect();
     format!("'{shown}{}'", if text.chars().nth(LONGEST).is_some() { "..." } else { "" })
 }

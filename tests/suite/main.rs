@@ -2,3 +2,7 @@
 
 mod classify;
 mod mixing;
+
+mod formulas;
+mod outputs;
+mod table_files;

@@ -36,6 +36,11 @@ impl Learned {
     }
 
     pub(super) fn from_rows(formula: &Formula, table: &Table) -> Result<Self> {
+        for name in formula.response.columns().into_iter().chain(formula.inputs()) {
+            if table.is_blank(find_column(table.names(), &name)?) {
+                return Err(Error::Data(format!("column {} has no values", quoted(&name))));
+            }
+        }
         let mut complete = None;
         let mut lessons = BTreeMap::new();
         for factor in formula.used_factors() {

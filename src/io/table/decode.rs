@@ -1,6 +1,5 @@
 //! From cells to typed columns.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use super::TableSource;
@@ -64,12 +63,13 @@ impl<'a> Decoder<'a> {
             return Column::Numbers(values);
         }
         let typed = match self.verdict(column) {
-            Verdict::Values(notation @ Notation::Numbers(Decimal::Point)) => {
-                let plain = |raw: &str| fast_float2::parse(raw).ok();
-                values(grid, column, plain, |cell| notation.read(cell)).map(Column::Numbers)
+            Verdict::Values(notation @ Notation::Numbers(decimal)) => {
+                let short = |row| grid.short_number(row, column, decimal);
+                values(grid, column, short, |cell| notation.read(cell)).map(Column::Numbers)
             }
-            Verdict::Values(notation) => values(grid, column, |_| None, |cell| notation.read(cell))
-                .map(if matches!(notation, Notation::Times(_)) { Column::Times } else { Column::Numbers }),
+            Verdict::Values(times) => {
+                values(grid, column, |_| None, |cell| times.read(cell)).map(Column::Times)
+            }
             _ => None,
         };
         typed.unwrap_or_else(|| Column::Text(labels(grid, column)))
@@ -169,17 +169,17 @@ impl<'a> Decoder<'a> {
     }
 }
 
-/// The column's values, if every cell has one. `plain` is a short cut that sees a cell's padding and quotes.
+/// The column's values, if every cell has one. Each row is first offered to `short_cut`.
 #[inline]
 fn values(
     grid: &Grid,
     column: usize,
-    plain: impl Fn(&str) -> Option<f64>,
+    short_cut: impl Fn(usize) -> Option<f64>,
     read: impl Fn(&str) -> Option<f64>,
 ) -> Option<Vec<f64>> {
     let mut values = Vec::with_capacity(grid.rows());
     for row in 0..grid.rows() {
-        values.push(plain(grid.raw(row, column)).or_else(|| read(&grid.cell(row, column)))?);
+        values.push(short_cut(row).or_else(|| read(&grid.cell(row, column)))?);
     }
     Some(values)
 }
@@ -187,68 +187,4 @@ fn values(
 pub(super) fn labels(grid: &Grid, column: usize) -> Categories {
     let cells: Vec<_> = (0..grid.rows()).map(|row| grid.cell(row, column)).collect();
     cells.iter().map(|cell| Some(&**cell).filter(|cell| !is_missing(cell))).collect()
-}
-
-/// One column, joined from its blocks.
-#[derive(Default)]
-pub(super) enum Joined {
-    #[default]
-    Empty,
-    Values {
-        values: Vec<f64>,
-        are_times: bool,
-    },
-    Labels {
-        known: HashMap<String, u32>,
-        codes: Vec<u32>,
-    },
-    /// The blocks disagree, so the column must be read again as text.
-    Mixed,
-}
-
-impl Joined {
-    pub(super) fn push(&mut self, block: Column) {
-        let is_time = matches!(block, Column::Times(_));
-        let is_blank = |values: &[f64]| values.iter().all(|value| value.is_nan());
-        match (&mut *self, block) {
-            (Self::Empty, Column::Numbers(values) | Column::Times(values)) => {
-                *self = Self::Values { values, are_times: is_time }
-            }
-            (Self::Empty, text) => {
-                *self = Self::Labels { known: HashMap::new(), codes: Vec::new() };
-                self.push(text);
-            }
-            // A block of missing cells arrives as numbers.
-            (Self::Values { values, are_times }, Column::Numbers(more) | Column::Times(more))
-                if *are_times == is_time || is_blank(if is_time { values } else { &more }) =>
-            {
-                *are_times |= is_time;
-                values.extend(more);
-            }
-            (Self::Labels { known, codes }, Column::Text(more)) => {
-                let code = |level| {
-                    let next = known.len() as u32;
-                    *known.entry(level).or_insert(next)
-                };
-                let recoded: Vec<u32> = more.levels.into_iter().map(code).collect();
-                codes.extend(
-                    more.codes.iter().map(|&code| recoded.get(code as usize).unwrap_or(&Categories::MISSING)),
-                );
-            }
-            _ => *self = Self::Mixed,
-        }
-    }
-
-    pub(super) fn into_column(self) -> Column {
-        match self {
-            Self::Empty | Self::Mixed => Column::Numbers(Vec::new()),
-            Self::Values { values, are_times: true } => Column::Times(values),
-            Self::Values { values, .. } => Column::Numbers(values),
-            Self::Labels { known, codes } => {
-                let mut levels = vec![String::new(); known.len()];
-                known.into_iter().for_each(|(level, code)| levels[code as usize] = level);
-                Column::Text(Categories { levels, codes })
-            }
-        }
-    }
 }

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::layout::{Layout, Origin, is_remark};
+use super::cells::{Decimal, short_number};
+use super::layout::{Layout, Origin, is_remark, is_total};
 use super::records::{OpenQuote, Records, Separator, Span, content};
 use super::text::Block;
 use crate::data::Places;
@@ -17,15 +18,19 @@ pub(in crate::io) struct Grid {
     /// Where each row starts in `cells`, and where the last ends.
     starts: Vec<u32>,
     pub(super) places: Places,
+    /// Which block of the file it is.
+    pub(super) index: usize,
 }
 
 impl Grid {
     /// Splits a block, leaving out what is not a row.
     pub(super) fn split(block: Block, layout: &Layout) -> Result<Self> {
-        let (line, is_last, width) = (block.line, block.is_last, layout.names.len());
+        let Block { index, line, is_last, .. } = block;
+        let width = layout.names.len();
         let text = block.into_text()?;
         let mut records = Records::new(&text, layout.separator, line);
-        let mut cells = Vec::with_capacity(text.len() / 4);
+        // Room for the most cells that there can be; what stays untouched costs nothing.
+        let mut cells = Vec::with_capacity(text.len() + 1);
         let mut starts = Vec::with_capacity(text.len() / (4 * width) + 1);
         let mut places = layout.places();
         starts.push(0);
@@ -44,7 +49,7 @@ impl Grid {
                 cells.truncate(start);
             }
         }
-        let mut grid = Self { text, cells, starts, places };
+        let mut grid = Self { text, cells, starts, places, index };
         if is_last && layout.origin != Origin::Columns {
             grid.drop_footer();
         }
@@ -60,15 +65,15 @@ impl Grid {
     }
 
     /// What a cell says; nothing, where a row is short.
-    #[inline]
+    #[inline(always)]
     pub(in crate::io) fn cell(&self, row: usize, column: usize) -> Cow<'_, str> {
-        content(self.raw(row, column))
+        content(self.row(row).get(column).map_or("", |span| span.of(&self.text)))
     }
 
-    /// A cell with its padding and quotes.
-    #[inline]
-    pub(super) fn raw(&self, row: usize, column: usize) -> &str {
-        self.row(row).get(column).map_or("", |span| span.of(&self.text))
+    /// The number in a cell, if it is short and plain.
+    #[inline(always)]
+    pub(super) fn short_number(&self, row: usize, column: usize, decimal: Decimal) -> Option<f64> {
+        short_number(self.text.as_bytes(), self.row(row).get(column)?.range(), decimal)
     }
 
     #[inline]
@@ -78,14 +83,13 @@ impl Grid {
 
     /// Drops the rows of bare separators that spreadsheets leave at the end, and a last row of totals.
     fn drop_footer(&mut self) {
-        const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
         let first_filled = |row| (0..self.row(row).len()).find(|&column| !self.cell(row, column).is_empty());
         let last = (0..self.rows()).rev().find_map(|row| Some((row, first_filled(row)?)));
         let rows = last.map_or(0, |(row, column)| {
             let label = self.cell(row, column);
-            let is_total = TOTALS.iter().any(|total| total.eq_ignore_ascii_case(label.trim_end_matches(':')));
+
             // A label that occurs further up is a category.
-            row + usize::from(!is_total || (0..row).any(|above| self.cell(above, column) == label))
+            row + usize::from(!is_total(&label) || (0..row).any(|above| self.cell(above, column) == label))
         });
         self.starts.truncate(rows + 1);
         self.places.truncate(rows);

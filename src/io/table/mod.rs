@@ -4,6 +4,8 @@ mod cells;
 mod dates;
 mod decode;
 mod grid;
+mod header;
+mod join;
 mod layout;
 mod notation;
 #[cfg(feature = "parquet")]
@@ -19,8 +21,8 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 pub(super) use decode::Decoder;
-use decode::Joined;
 pub(super) use grid::Grid;
+use join::Joiner;
 use layout::{Layout, Origin};
 pub(super) use notation::is_value;
 use text::{BLOCK, Text};
@@ -85,30 +87,27 @@ impl TableSource {
     /// Reads the `wanted` columns, or all, in the order of the file.
     pub fn read(&self, wanted: Option<&[String]>, runtime: &Runtime) -> Result<Table> {
         let decoder = Decoder::new(self, wanted)?;
-        let mut joined: Vec<Joined> = decoder.columns.iter().map(|_| Joined::Empty).collect();
-        let mut places = self.layout.places();
-        let decode = |grid: Grid| {
-            let columns: Vec<Column> =
-                decoder.columns.iter().map(|&index| decoder.column(&grid, index)).collect();
-            Ok((columns, grid.places))
-        };
-        self.stream("reading", runtime, decode, |(columns, more)| {
-            joined.iter_mut().zip(columns).for_each(|(joined, column)| joined.push(column));
-            places.append(&more);
-            Ok(())
-        })?;
-
-        let mixed: Vec<usize> = (0..joined.len()).filter(|&at| matches!(joined[at], Joined::Mixed)).collect();
-        if !mixed.is_empty() {
-            mixed.iter().for_each(|&at| joined[at] = Joined::Empty);
-            let as_text =
-                |grid: Grid| Ok(mixed.iter().map(|&at| decode::labels(&grid, decoder.columns[at])).collect());
-            self.stream("reading", runtime, as_text, |columns: Vec<_>| {
-                mixed.iter().zip(columns).for_each(|(&at, text)| joined[at].push(Column::Text(text)));
+        let gather = |columns: &[usize], decode: &(dyn Fn(&Grid, usize) -> Column + Sync)| {
+            let joiner = Mutex::new(Joiner::new(columns.len(), self.layout.places()));
+            // Each thread adds its own block, so that the joining overlaps the parsing.
+            let job = |grid: Grid| {
+                let block = columns.iter().map(|&column| decode(&grid, column)).collect();
+                joiner.lock().unwrap_or_else(PoisonError::into_inner).add(grid.index, block, grid.places);
                 Ok(())
-            })?;
-        }
-        let table = decoder.finish(joined.into_iter().map(Joined::into_column).collect(), places);
+            };
+            self.stream("reading", runtime, job, Ok)?;
+            Ok(joiner.into_inner().unwrap_or_else(PoisonError::into_inner).finish())
+        };
+        let (columns, places) = gather(&decoder.columns, &|grid, column| decoder.column(grid, column))?;
+        let mixed: Vec<usize> =
+            (0..columns.len()).filter(|&at| columns[at].is_none()).map(|at| decoder.columns[at]).collect();
+        let as_text = |grid: &Grid, column| Column::Text(decode::labels(grid, column));
+        let mut again =
+            if mixed.is_empty() { Vec::new() } else { gather(&mixed, &as_text)?.0 }.into_iter().flatten();
+        let table = decoder.finish(
+            columns.into_iter().filter_map(|column| column.or_else(|| again.next())).collect(),
+            places,
+        );
         let path = self.text.path.display();
         if table.columns().iter().any(|column| column.len() != table.rows()) {
             return Err(Error::Data(format!("{path} changed while it was being read")));
@@ -117,6 +116,13 @@ impl TableSource {
             return Err(Error::Data(format!("{path} has a header but no rows")));
         }
         Ok(table)
+    }
+
+    /// The `wanted` columns of the first rows, some 100 kB of text. A formula that is past a limit on these,
+    /// as with an ID column, can be refused before a large file is read.
+    pub fn preview(&self, wanted: Option<&[String]>) -> Result<Table> {
+        let grid = Grid::split(self.text.blocks(&self.layout)?.read()?, &self.layout)?;
+        Ok(Decoder::new(self, wanted)?.table(&grid))
     }
 
     /// Runs `job` on blocks of rows in parallel, and hands the results to `take` in the order of the file.

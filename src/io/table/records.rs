@@ -4,8 +4,11 @@
 //! and columns aligned by spaces, and it can start at any record, so that blocks split in parallel.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use memchr::{memchr, memchr2, memrchr2};
+
+const WINDOW: usize = u64::BITS as usize;
 
 /// What stands between the cells of a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +45,12 @@ pub(super) struct Span(u32, u32);
 impl Span {
     #[inline]
     pub(super) fn of(self, text: &str) -> &str {
-        &text[self.0 as usize..self.1 as usize]
+        &text[self.range()]
+    }
+
+    #[inline]
+    pub(super) fn range(self) -> Range<usize> {
+        self.0 as usize..self.1 as usize
     }
 }
 
@@ -56,11 +64,14 @@ pub(super) struct Records<'a> {
     /// Where the next record starts.
     pub offset: usize,
     pub line: usize,
+    /// Which stretch of [`WINDOW`] bytes `ends` describes.
+    window: usize,
+    ends: u64,
 }
 
 impl<'a> Records<'a> {
     pub(super) fn new(text: &'a str, separator: Separator, line: usize) -> Self {
-        Self { bytes: text.as_bytes(), separator, offset: 0, line }
+        Self { bytes: text.as_bytes(), separator, offset: 0, line, window: usize::MAX, ends: 0 }
     }
 
     pub(super) fn is_done(&self) -> bool {
@@ -68,7 +79,7 @@ impl<'a> Records<'a> {
     }
 
     /// Appends the cells of the next record: at least one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(&mut self, cells: &mut Vec<Span>) -> Result<(), OpenQuote> {
         let bytes = self.bytes;
         let mut start = self.offset;
@@ -99,7 +110,8 @@ impl<'a> Records<'a> {
         }
         let close = closing_quote(self.bytes, open).ok_or(OpenQuote(self.line))?;
         let end = self.end_of_cell(close + 1);
-        let breaks = count_lines(&self.bytes[open..close]);
+        let inside = &self.bytes[open..close];
+        let breaks = if inside.iter().copied().any(is_line_end) { count_lines(inside) } else { 0 };
         // Text after a quote on a later line means that a stray quote has swallowed rows.
         if breaks > 0 && self.skip_padding(close + 1) < end {
             return Err(OpenQuote(self.line));
@@ -108,23 +120,30 @@ impl<'a> Records<'a> {
         Ok(end)
     }
 
-    #[inline]
-    fn end_of_cell(&self, start: usize) -> usize {
-        let spaces = match self.separator {
-            Separator::Byte(separator) => return find_any(self.bytes, start, [separator, b'\n', b'\r']),
-            Separator::Gap(spaces) => spaces,
+    #[inline(always)]
+    fn end_of_cell(&mut self, mut start: usize) -> usize {
+        let separator = match self.separator {
+            Separator::Byte(separator) => separator,
+            Separator::Gap(spaces) => return self.start_of_gap(start, spaces),
         };
-        let mut end = start;
         loop {
-            end = find_any(self.bytes, end, [b' ', b'\t', b'\n', b'\r']);
-            let is_inner_space = spaces > 1
-                && self.bytes.get(end) == Some(&b' ')
-                && self.bytes.get(end + 1).is_some_and(|next| !next.is_ascii_whitespace());
-            if !is_inner_space {
-                return end;
+            if start / WINDOW != self.window {
+                self.window = start / WINDOW;
+                self.ends = cell_ends(&self.bytes[self.window * WINDOW..], separator);
             }
-            end += 1;
+            match self.ends >> (start % WINDOW) {
+                0 => start = (self.window + 1) * WINDOW,
+                ahead => return start + ahead.trailing_zeros() as usize,
+            }
         }
+    }
+
+    fn start_of_gap(&self, start: usize, spaces: usize) -> usize {
+        let is_gap = |&at: &usize| match self.bytes[at] {
+            b' ' if spaces > 1 => self.bytes.get(at + 1).is_none_or(|next| b" \t\r\n".contains(next)),
+            byte => matches!(byte, b' ' | b'\t' | b'\r' | b'\n'),
+        };
+        (start..self.bytes.len()).find(is_gap).unwrap_or(self.bytes.len())
     }
 
     fn skip_padding(&self, start: usize) -> usize {
@@ -132,21 +151,22 @@ impl<'a> Records<'a> {
     }
 }
 
-/// The first of `targets` from `start` on, or the end. It tests eight bytes at a time, inline: cells are
-/// too short to pay for a call to `memchr`.
-#[inline(always)]
-fn find_any<const N: usize>(bytes: &[u8], mut start: usize, targets: [u8; N]) -> usize {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    while let Some(word) = bytes[start..].first_chunk().copied().map(u64::from_le_bytes) {
-        // The lowest byte of x that is zero is the lowest whose top bit is set in (x - 1) & !x.
-        let zeros = |x: u64| x.wrapping_sub(ONES) & !x & (ONES << 7);
-        let hits = targets.iter().fold(0, |hits, &target| hits | zeros(word ^ (ONES * u64::from(target))));
-        if hits != 0 {
-            return start + hits.trailing_zeros() as usize / 8;
-        }
-        start += 8;
+/// One bit for each of the first [`WINDOW`] bytes, set where a cell ends. Cells are too short to pay for a
+/// search each.
+fn cell_ends(bytes: &[u8], separator: u8) -> u64 {
+    /// Multiplying by this gathers the low bits of eight bytes in the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let window = bytes.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [b'\n'; WINDOW];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    });
+    let mut is_end = [0; WINDOW];
+    for (is_end, byte) in is_end.iter_mut().zip(window) {
+        *is_end = u8::from((byte == separator) | (byte == b'\n') | (byte == b'\r'));
     }
-    start + bytes[start..].iter().take_while(|byte| !targets.contains(byte)).count()
+    let eights = is_end.as_chunks().0.iter().rev();
+    eights.fold(0, |bits, eight| bits << 8 | u64::from_le_bytes(*eight).wrapping_mul(GATHER) >> 56)
 }
 
 fn is_line_end(byte: u8) -> bool {
@@ -156,12 +176,11 @@ fn is_line_end(byte: u8) -> bool {
 fn closing_quote(bytes: &[u8], open: usize) -> Option<usize> {
     let mut at = open + 1;
     loop {
-        at = find_any(bytes, at, [b'"']);
-        match bytes[at..] {
-            [] => return None,
-            [_, b'"', ..] => at += 2,
-            _ => return Some(at),
+        at += memchr(b'"', &bytes[at..])?;
+        if bytes.get(at + 1) != Some(&b'"') {
+            return Some(at);
         }
+        at += 2;
     }
 }
 
@@ -217,6 +236,7 @@ pub(super) fn content(cell: &str) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -246,6 +266,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), ..ProptestConfig::default() })]
+
         #[test]
         fn a_block_is_cut_where_a_record_ends(text in "[a,\" \t\r\n]{0,40}", cut in 0..40usize, kind in 0..4usize) {
             let separator = [Separator::Byte(b','), Separator::Byte(b'\t'), Separator::Gap(1), Separator::Gap(2)][kind];

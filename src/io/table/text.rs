@@ -26,6 +26,7 @@ pub(super) struct Text {
 /// Whole records.
 pub(super) struct Block {
     bytes: Vec<u8>,
+    pub index: usize,
     pub line: usize,
     pub is_last: bool,
 }
@@ -35,8 +36,9 @@ pub(super) struct Blocks<'a> {
     text: &'a Text,
     reader: Box<dyn Read + Send + 'a>,
     separator: Separator,
-    /// The start of the next block, and its line.
+    /// The start of the next block, its index and its line.
     rest: Vec<u8>,
+    index: usize,
     line: usize,
     is_done: bool,
 }
@@ -77,14 +79,14 @@ impl Text {
         if bytes.iter().filter(|&&byte| byte == 0).count() * 4 > bytes.len() {
             return Err(not_text(1));
         }
-        Block { bytes, line: 1, is_last: false }.into_text()
+        Block { bytes, index: 0, line: 1, is_last: false }.into_text()
     }
 
     pub(super) fn blocks(&self, layout: &Layout) -> Result<Blocks<'_>> {
         let mut reader = self.reader();
         self.fill(&mut reader, &mut Vec::new(), layout.offset)?;
         let (separator, line) = (layout.separator, layout.line);
-        Ok(Blocks { text: self, reader, separator, rest: Vec::new(), line, is_done: false })
+        Ok(Blocks { text: self, reader, separator, rest: Vec::new(), index: 0, line, is_done: false })
     }
 
     /// The text as UTF-8, without a byte-order mark.
@@ -103,7 +105,7 @@ impl Text {
 }
 
 impl Blocks<'_> {
-    fn read(&mut self) -> Result<Block> {
+    pub(super) fn read(&mut self) -> Result<Block> {
         let mut bytes = std::mem::take(&mut self.rest);
         let is_last = loop {
             if !self.text.fill(&mut self.reader, &mut bytes, BLOCK)? {
@@ -118,9 +120,10 @@ impl Blocks<'_> {
                 }
             }
         };
-        let line = self.line;
-        self.line += count_lines(&bytes);
-        Ok(Block { bytes, line, is_last })
+        let block = Block { bytes, index: self.index, line: self.line, is_last };
+        self.index += 1;
+        self.line += count_lines(&block.bytes);
+        Ok(block)
     }
 }
 
