@@ -1,13 +1,22 @@
 //! Multiple-model estimation: how many models, which, and whose samples.
 
+pub mod assign;
 pub mod classify;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 pub mod data;
 mod error;
 #[cfg(feature = "files")]
 pub mod io;
 pub mod mixing;
+pub mod model;
 pub mod numeric;
+pub mod regression;
+#[cfg(feature = "files")]
+pub mod report;
 mod runtime;
+pub mod search;
 
 pub use error::{Error, Result};
 pub use runtime::{Progress, Runtime};

@@ -86,14 +86,6 @@ impl Runtime {
         }
     }
 
-    /// Sorts values of which equal ones are interchangeable.
-    pub(crate) fn sort<T: Ord + Send>(&self, values: &mut [T]) {
-        match (values.len() > 20_000).then(|| self.pool()).flatten() {
-            Some(pool) => pool.install(|| values.par_sort_unstable()),
-            None => values.sort_unstable(),
-        }
-    }
-
     /// How many jobs can run at once.
     pub fn threads(&self) -> usize {
         self.pool().map_or(1, ThreadPool::current_num_threads)

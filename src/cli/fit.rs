@@ -1,0 +1,110 @@
+//! `plurifit fit`.
+
+use std::path::PathBuf;
+
+use super::Session;
+use super::assign::write_assignments;
+use super::options::{Results, SearchOptions};
+use crate::assign::Rule;
+use crate::data::Formula;
+use crate::io::TableSource;
+use crate::io::model_file::ModelFile;
+use crate::search::NoiseChoice;
+use crate::{Result, regression, report, search};
+
+const EXAMPLES: &str = "\
+Examples:
+  plurifit fit data.csv                                   two numeric columns need no formula
+  plurifit fit data.csv \"log(y) ~ x + group\" --save model.json
+  plurifit fit data.csv \"y ~ x\" \"y ~ poly(x, 2)\"          each model takes the form that suits it
+  plurifit fit flow.csv \"flow ~ 1\" --domain year          levels that change over time
+  plurifit fit data.csv \"y ~ x\" --continuous              pieces that meet";
+
+/// Find the regressions in a table, and the rows of each
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Fit {
+    /// A CSV, TSV, xlsx or Parquet file, or - for standard input
+    table: PathBuf,
+    /// Such as "y ~ x + I(x^2)". With several, each model takes the one that suits it
+    #[arg(value_name = "FORMULA")]
+    formulas: Vec<String>,
+
+    #[command(flatten)]
+    search: SearchOptions,
+    /// The columns that decide where a model applies [default: the formula's numeric inputs]
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    domain: Option<Vec<String>>,
+    /// Make pieces along one column meet at their breaks
+    #[arg(long)]
+    continuous: bool,
+
+    /// The shape of the noise
+    #[arg(long, value_enum, default_value = "auto", ignore_case = true, help_heading = "Noise")]
+    noise: NoiseChoice,
+    /// Give all models one noise scale
+    #[arg(long, help_heading = "Noise")]
+    shared_noise: bool,
+    /// Give every row to a model
+    #[arg(long, help_heading = "Noise")]
+    no_outliers: bool,
+
+    /// A column of row weights
+    #[arg(long, value_name = "COL", help_heading = "Rows")]
+    weights: Option<String>,
+    /// A column, such as a subject's ID, whose rows share a model
+    #[arg(long, value_name = "COL", help_heading = "Rows")]
+    group: Option<String>,
+    /// A column of known model labels; an empty cell is unknown
+    #[arg(long, value_name = "COL", help_heading = "Rows")]
+    label: Option<String>,
+
+    /// Print JSON in place of the summary
+    #[arg(long, help_heading = "Output")]
+    json: bool,
+    /// Write the model file
+    #[arg(long, value_name = "MODEL.json", help_heading = "Output")]
+    save: Option<PathBuf>,
+    /// Write the rows with their models, as `assign` would
+    #[arg(long, value_name = "OUT.csv", help_heading = "Output")]
+    assignments: Option<PathBuf>,
+}
+
+impl Fit {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let settings = self.settings(session)?;
+        let formulas: Vec<Formula> =
+            self.formulas.iter().map(|text| Formula::parse(text)).collect::<Result<_>>()?;
+        let mut results = Results::new(&[&self.table], self.json);
+        let (save, assignments) = (results.claim(&self.save)?, results.claim(&self.assignments)?);
+
+        let source = TableSource::open(&self.table)?;
+        let named: Option<Vec<Vec<String>>> = formulas.iter().map(Formula::columns).collect();
+        let wanted = named
+            .filter(|named| !named.is_empty())
+            .map(|named| [named.concat(), settings.columns()].concat());
+        let table = source.read(wanted.as_deref(), &session.runtime)?;
+        let fit = regression::fit(&table, &formulas, &settings, &session.runtime)?;
+
+        if let Some(mut out) = save {
+            out.put(ModelFile::Regression(fit.model.clone()).to_json().as_bytes())?;
+        }
+        if let Some(mut out) = assignments {
+            write_assignments(&fit.model, &source, &Rule::default(), &mut out, &session.runtime)?;
+        }
+        results.finish(session, || report::regression::summary(&fit), || report::regression::json(&fit))
+    }
+
+    fn settings(&self, session: &Session) -> Result<regression::Settings> {
+        let (noise, shared_noise, outliers) = (self.noise, self.shared_noise, !self.no_outliers);
+        Ok(regression::Settings {
+            search: search::Settings { noise, shared_noise, outliers, ..self.search.settings(session)? },
+            layout: self.search.layout(),
+            domain: self.domain.clone(),
+            continuous: self.continuous,
+            weights: self.weights.clone(),
+            group: self.group.clone(),
+            label: self.label.clone(),
+        })
+    }
+}

@@ -1,0 +1,5 @@
+//! The `plurifit` command.
+
+fn main() -> std::process::ExitCode {
+    plurifit::cli::run()
+}

@@ -1,0 +1,147 @@
+//! Several regressions in one table.
+
+mod continuous;
+mod fitted;
+mod prepared;
+mod roles;
+mod whitening;
+
+use continuous::Continuous;
+pub use fitted::Regression;
+pub(crate) use prepared::Prepared;
+
+use crate::data::{Design, Formula, Table};
+use crate::model::{Gate, GateKind, Layout, Member, Mixture, Sharing, Source};
+use crate::search::{self, CountScore, Problem};
+use crate::{Error, Result, Runtime};
+
+/// Curved boundaries and neighbours' votes need more rows than there are, past this many domain columns.
+const MOST_IRREGULAR_COLUMNS: usize = 3;
+
+/// What a user may fix about a regression. The defaults leave it all to the data.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    /// The count, the noise, the outliers and the seed.
+    pub search: search::Settings,
+    /// How the models share the inputs.
+    pub layout: Option<Layout>,
+    /// The columns that decide where a model applies; by default the formula's numeric inputs.
+    pub domain: Option<Vec<String>>,
+    /// Whether pieces along one column meet at their breaks.
+    pub continuous: bool,
+    /// A column of row weights. Only their ratios matter.
+    pub weights: Option<String>,
+    /// A column whose equal values share a model.
+    pub group: Option<String>,
+    /// A column of known models, empty where unknown. The label 0 among other whole numbers marks an outlier.
+    pub label: Option<String>,
+}
+
+impl Settings {
+    /// The columns that the settings name.
+    pub fn columns(&self) -> Vec<String> {
+        self.reserved().into_iter().map(str::to_owned).chain(self.domain.iter().flatten().cloned()).collect()
+    }
+
+    fn reserved(&self) -> Vec<&str> {
+        [&self.weights, &self.group, &self.label].into_iter().filter_map(Option::as_deref).collect()
+    }
+}
+
+/// A fit, and what the search learned on the way.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The models.
+    pub model: Regression,
+    /// How they share the inputs.
+    pub layout: Layout,
+    /// Of the responses given the inputs, in the user's units.
+    pub log_likelihood: f64,
+    /// Rows that were used.
+    pub rows: usize,
+    /// Rows left out for a missing cell or a weight of zero.
+    pub dropped: usize,
+    /// How the other counts of models compare.
+    pub counts: Vec<CountScore>,
+    /// How many rows were worth one independent row: above 1 if neighbours share their errors.
+    pub redundancy: f64,
+}
+
+/// Finds the regressions in a table. Each model takes whichever of the formulas suits it; with none,
+/// the table must have just two numeric columns.
+pub fn fit(table: &Table, formulas: &[Formula], settings: &Settings, runtime: &Runtime) -> Result<Fit> {
+    let inferred = if formulas.is_empty() { vec![Formula::infer(table)?] } else { Vec::new() };
+    let designs =
+        formulas.iter().chain(&inferred).map(|formula| Design::learn(formula, table, &settings.reserved()));
+    let designs: Vec<Design> = designs.collect::<Result<_>>()?;
+    let prepared = Prepared::new(table, &designs, settings, runtime)?;
+    let continuous = settings.continuous.then(|| Continuous::new(&prepared)).transpose()?;
+    let problem = Problem {
+        source: &prepared,
+        families: prepared.families.clone(),
+        gates: gates(settings, prepared.domain.len())?,
+        resolution: prepared.resolution,
+        may_be_empty: false,
+        coupling: continuous.as_ref().map(|continuous| continuous as _),
+    };
+    let found = search::find_models(&problem, &settings.search, runtime)?;
+    let order = model_order(&found.mixture);
+    let mixture = found.mixture.reordered(&order);
+    let (model, layout) = prepared.regression(vec![Member::alone(mixture)], &order, &found.searched_rows);
+    Ok(Fit {
+        model,
+        layout,
+        log_likelihood: prepared.log_likelihood_in_user_units(found.log_likelihood),
+        rows: prepared.rows(),
+        dropped: table.rows() - prepared.rows(),
+        counts: found.counts,
+        redundancy: found.redundancy,
+    })
+}
+
+/// The gates that suit a layout and a count of domain columns, simplest first.
+fn gates(settings: &Settings, columns: usize) -> Result<Vec<GateKind>> {
+    let layout = match (settings.layout, settings.continuous) {
+        (None | Some(Layout::Disjoint), true) => Some(Layout::Disjoint),
+        (_, true) => return Err(Error::Settings("continuous pieces need the disjoint layout".into())),
+        (layout, false) => layout,
+    };
+    let hard = layout == Some(Layout::Disjoint);
+    let smooth = |quadratic| GateKind::Smooth { quadratic, hard };
+    let regional = match columns {
+        _ if settings.group.is_some() => Vec::new(),
+        0 => Vec::new(),
+        1 if settings.continuous => vec![GateKind::Intervals(Sharing::Chain)],
+        1 if hard => vec![GateKind::Intervals(Sharing::Exclusive)],
+        1 => {
+            let pieces = layout.is_none().then_some(GateKind::Intervals(Sharing::Exclusive));
+            pieces
+                .into_iter()
+                .chain([GateKind::Intervals(Sharing::Mixed), smooth(false), smooth(true)])
+                .collect()
+        }
+        2..=MOST_IRREGULAR_COLUMNS => vec![smooth(false), smooth(true), GateKind::Neighbours { hard }],
+        _ => vec![smooth(false)],
+    };
+    match layout {
+        None => Ok(std::iter::once(GateKind::Constant).chain(regional).collect()),
+        Some(Layout::Overlapping) => Ok(vec![GateKind::Constant]),
+        Some(_) if !regional.is_empty() => Ok(regional),
+        Some(_) if settings.group.is_some() => Err(Error::Settings(
+            "a group keeps its model wherever its rows lie, so groups need the overlapping layout".into(),
+        )),
+        Some(_) => {
+            Err(Error::Settings("this layout needs a numeric column as its domain, such as time".into()))
+        }
+    }
+}
+
+/// From left to right for intervals of one column, and otherwise by falling weight.
+fn model_order(mixture: &Mixture) -> Vec<usize> {
+    let mut order = mixture.by_falling_weight();
+    if let Gate::Intervals(gate) = &mixture.gate {
+        order.sort_by_key(|&m| gate.shares.iter().position(|shares| shares[m] > 0.0));
+    }
+    order
+}

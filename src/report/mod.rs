@@ -1,0 +1,7 @@
+//! Results for people and for scripts: text, JSON and pictures.
+
+mod mixture;
+pub mod regression;
+mod text;
+
+pub use text::number;

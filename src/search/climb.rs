@@ -1,0 +1,221 @@
+//! Walks up and down the counts of models, under each kind of gate, and keeps what it tried.
+
+use super::context::Context;
+use super::count::{self, fitness, is_eligible, score};
+use super::em::{Effort, Fit, least_squares};
+use super::extraction::extract;
+use super::moves::{self, Move};
+use super::pieces;
+use crate::Result;
+use crate::model::{GateKind, Sharing, Source};
+
+/// Times that one climb may turn round.
+const ROUNDS: usize = 4;
+/// A fit must be this much fitter to count as another, and not the same one converged further.
+const MARGIN: f64 = 0.5;
+/// Extracted candidates that get a joint refinement.
+const FINALISTS: usize = 2;
+
+/// Every fit that was worth a full refinement. Sets the context's redundancy.
+pub(super) fn explore(context: &mut Context) -> Result<Vec<Fit>> {
+    let mut walk = Walk { context, tried: Vec::new(), steps: 0 };
+    for (turn, &kind) in context.problem.gates.iter().enumerate() {
+        let is_pieces = matches!(kind, GateKind::Intervals(Sharing::Exclusive | Sharing::Chain));
+        if is_pieces && context.labelled == 0 {
+            walk.climb(pieces::start(context, kind).refined(context, Effort::GLANCE))?;
+        } else if turn == 0 {
+            walk.first(kind)?;
+        } else {
+            walk.switch_to(kind)?;
+        }
+    }
+    let (tried, steps) = (walk.tried, walk.steps);
+    let Some(richest) = fittest(context, tried.iter()).cloned() else { return Ok(tried) };
+    context.redundancy = count::redundancy(context, &richest);
+    let mut walk = Walk { context, tried, steps };
+    if context.redundancy > 1.0 {
+        walk.descend(richest.clone(), &mut richest.clone())?;
+    }
+    Ok(walk.tried)
+}
+
+/// Fitness, with counts outside the settings' range below all others.
+fn rank(context: &Context, fit: &Fit) -> f64 {
+    let astray = fit.count().abs_diff(fit.count().clamp(context.fewest_models(), context.most_models()));
+    fitness(context, fit) - 1e9 * astray as f64
+}
+
+fn fittest<F: std::borrow::Borrow<Fit>>(context: &Context, fits: impl Iterator<Item = F>) -> Option<F> {
+    fits.map(|fit| (rank(context, fit.borrow()), fit))
+        .reduce(|a, b| if b.0 > a.0 { b } else { a })
+        .map(|best| best.1)
+}
+
+struct Walk<'a> {
+    context: &'a Context<'a>,
+    tried: Vec<Fit>,
+    /// Numbers the extractions, so that each draws anew.
+    steps: usize,
+}
+
+impl Walk<'_> {
+    /// Starts from the known labels, or else from one model.
+    fn first(&mut self, kind: GateKind) -> Result<()> {
+        let context = self.context;
+        let (samples, shape) = (&context.samples, context.first_shape());
+        let members = |class: usize| match &samples.labels {
+            Some(labels) if context.labelled > 0 => {
+                labels.iter().map(|&l| f32::from(l == Some(class as u8))).collect()
+            }
+            _ => vec![f32::from(class > 0); samples.rows()],
+        };
+        let classes: Vec<Vec<f32>> = (0..=context.labelled.max(1)).map(members).collect();
+        let family = &context.problem.families[0];
+        let models = classes[1..].iter().map(|class| least_squares(context, family, shape, samples, class));
+        let mut starts: Vec<Fit> = Vec::new();
+        starts.extend(
+            models.collect::<Option<_>>().map(|models| Fit::start(context, models, classes.clone(), kind)),
+        );
+        if context.labelled == 0 && context.settings.outliers {
+            let empty = Fit::empty(context);
+            starts.extend(extract(context, &empty, 0).into_iter().take(1).map(|dominant| {
+                let outlying = dominant.membership.iter().map(|p| 1.0 - p).collect();
+                Fit::start(context, vec![dominant.candidate.model], vec![outlying, dominant.membership], kind)
+            }));
+            self.tried.push(empty);
+        }
+        match self.best_of(starts, |start| start) {
+            Some(start) if start.count() > 0 => self.climb(start),
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives the best fit so far another gate, and climbs on from there if that looks promising.
+    fn switch_to(&mut self, kind: GateKind) -> Result<()> {
+        let context = self.context;
+        let Some(best) = fittest(context, self.tried.iter()).filter(|fit| fit.count() > 0) else {
+            return Ok(());
+        };
+        // Shared intervals are best found from models that overlap, even where pieces fit better.
+        let overlapping = fittest(context, self.tried.iter().filter(|fit| fit.kind() == GateKind::Constant));
+        let overlapping = overlapping.filter(|fit| fit.count() > 1 && !std::ptr::eq(*fit, best));
+        let regate = |fit: &Fit| {
+            Fit::start(context, fit.mixture.models.clone(), fit.posterior.membership.clone(), kind)
+        };
+        let starts = [best].into_iter().chain(overlapping).map(regate).collect::<Vec<_>>();
+        let to_beat = rank(context, best);
+        let glanced = starts.into_iter().map(|start| start.refined(context, Effort::GLANCE));
+        let Some(mut start) = fittest(context, glanced) else { return Ok(()) };
+        // Regions that differ only slightly hide in one model until a gate can cut it.
+        if rank(context, &start) < to_beat + MARGIN && matches!(kind, GateKind::Smooth { .. }) {
+            let cut = moves::cuts(context, &start).pop().map(|cut| cut.apply(context, &start));
+            start = fittest(
+                context,
+                cut.map(|cut| cut.refined(context, Effort::GLANCE)).into_iter().chain([start.clone()]),
+            )
+            .unwrap_or(start);
+        }
+        // A gate that is still being learned may make up about this much.
+        let hope = 0.5 * start.mixture.gate.cost(start.count(), context.mass).min(10.0);
+        if rank(context, &start) + hope > to_beat {
+            start = start.refined(context, Effort::SETTLE);
+        }
+        if rank(context, &start) > to_beat + MARGIN { self.climb(start) } else { Ok(()) }
+    }
+
+    fn climb(&mut self, start: Fit) -> Result<()> {
+        self.tried.push(start.clone());
+        let (mut best, mut top) = (start.clone(), start);
+        for round in 0..ROUNDS {
+            if !self.descend(top, &mut best)? && round > 0 {
+                break;
+            }
+            top = self.ascend(&mut best)?;
+        }
+        Ok(())
+    }
+
+    /// Adds models while that pays, and one more. Returns the last fit.
+    fn ascend(&mut self, best: &mut Fit) -> Result<Fit> {
+        let context = self.context;
+        for _ in 0..2 * context.most_models() {
+            context.runtime.checkpoint("adding models", None)?;
+            self.steps += 1;
+            let added = extract(context, best, self.steps).into_iter().take(FINALISTS).map(Move::Add);
+            let mut options: Vec<Move> = added.collect();
+            if best.kind() != GateKind::Constant {
+                options.extend(moves::cuts(context, best));
+            }
+            if !matches!(best.kind(), GateKind::Intervals(Sharing::Exclusive | Sharing::Chain)) {
+                options.extend(moves::layers(context, best));
+            }
+            let Some(next) = self.best_of(options, |option| option.apply(context, best)) else { break };
+            self.tried.push(next.clone());
+            if rank(context, &next) < rank(context, best) + MARGIN {
+                return Ok(next);
+            }
+            *best = next;
+        }
+        Ok(best.clone())
+    }
+
+    /// Removes models until it is past the best count by either measure. Returns whether `best` improved.
+    fn descend(&mut self, mut fit: Fit, best: &mut Fit) -> Result<bool> {
+        let context = self.context;
+        let merit =
+            |fit: &Fit| if is_eligible(context, fit) { score(context, fit) } else { f64::NEG_INFINITY };
+        let mut improved = false;
+        while fit.count() > context.fewest_models().max(1) {
+            context.runtime.checkpoint("removing models", None)?;
+            let mut options = moves::merges(context, &fit, 1);
+            options.extend(moves::least_missed(context, &fit));
+            let Some(next) = self.best_of(options, |option| option.apply(context, &fit)) else { break };
+            self.tried.push(next.clone());
+            if rank(context, &next) > rank(context, best) + MARGIN {
+                (*best, improved) = (next.clone(), true);
+            } else if next.count() < best.count() && merit(&next) < merit(&fit) {
+                break;
+            }
+            fit = next;
+        }
+        Ok(improved)
+    }
+
+    /// Glances at each option, and settles the best with each model in the form that suits it.
+    fn best_of<T: Send>(&self, options: Vec<T>, start: impl Fn(T) -> Fit + Send + Sync) -> Option<Fit> {
+        let context = self.context;
+        let effort = 3 * Effort::GLANCE.iterations * context.effort();
+        let glanced =
+            context.runtime.map(options, effort, |option| start(option).refined(context, Effort::GLANCE));
+        let mut fit = fittest(context, glanced.into_iter())?.refined(context, Effort::SETTLE);
+        for m in 0..if context.problem.families.len() > 1 { fit.count() } else { 0 } {
+            let Some(change) = (m < fit.count()).then(|| moves::other_form(context, &fit, m)).flatten()
+            else {
+                continue;
+            };
+            let changed = change.apply(context, &fit).refined(context, Effort::SETTLE);
+            if rank(context, &changed) > rank(context, &fit) {
+                fit = changed;
+            }
+        }
+        if count::tune("TRACE", 0.0) > 0.0 {
+            eprintln!(
+                "{:?} k={} ll={:.1} fitness={:.1} score={:.1} ok={} e={:.3} {:?}",
+                fit.kind(),
+                fit.count(),
+                fit.posterior.log_likelihood,
+                fitness(context, &fit),
+                score(context, &fit),
+                is_eligible(context, &fit),
+                fit.mixture.outliers,
+                fit.masses
+                    .iter()
+                    .zip(&fit.mixture.models)
+                    .map(|(m, model)| format!("{m:.0}@{:.4}", model.noise.sigma))
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            );
+        }
+        Some(fit)
+    }
+}

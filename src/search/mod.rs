@@ -1,0 +1,141 @@
+//! The engine: finds the models, their count and their rows. It names no concrete family.
+//!
+//! 1. `sample` picks a few thousand rows by their content.
+//! 2. `climb` adds and removes models on them, by `extraction` of the dominant unexplained model and
+//!    the other `moves`, with `em` after each. Along one column it also starts from `pieces`.
+//! 3. `count` judges what was tried, and `selection` picks the count and the noise.
+//! 4. `finish` refits on all rows, and looks there for small models that the sample missed.
+
+mod climb;
+mod context;
+mod count;
+mod em;
+mod extraction;
+mod finish;
+mod hypotheses;
+mod moves;
+mod pieces;
+mod sample;
+mod selection;
+mod settings;
+mod sums;
+
+use std::sync::Arc;
+
+use context::Context;
+pub use settings::{MOST_MODELS, NoiseChoice, Settings};
+
+use crate::model::{Family, GateKind, Mixture, Model, Source};
+use crate::{Error, Result, Runtime};
+
+/// Ties models together in the M-step, as when pieces must meet.
+pub trait Coupling: Sync {
+    /// Adjusts a mixture whose models were refitted apart. `moments` are the families' sums, each
+    /// divided by its model's noise variance. The gate is the coupling's to move. `turn` counts
+    /// the iterations, so that steps can shrink.
+    fn tie(&self, mixture: &mut Mixture, moments: &[Vec<f64>], turn: usize);
+
+    /// How many free parameters the ties take from this many models.
+    fn constraints(&self, models: usize) -> usize;
+}
+
+/// What to search.
+#[derive(Clone)]
+pub struct Problem<'a> {
+    /// The rows, in standard units.
+    pub source: &'a dyn Source,
+    /// The forms that a model may take. Each model takes the one that suits it.
+    pub families: Vec<Arc<dyn Family>>,
+    /// The gates to try. The search starts with the first.
+    pub gates: Vec<GateKind>,
+    /// The step to which responses were rounded, or 0. No noise is much finer.
+    pub resolution: f64,
+    /// Whether the answer may be that every row is an outlier.
+    pub may_be_empty: bool,
+    /// Ties between the models.
+    pub coupling: Option<&'a dyn Coupling>,
+}
+
+impl<'a> Problem<'a> {
+    /// Overlapping models of one family.
+    pub fn new(source: &'a dyn Source, family: impl Family + 'static) -> Self {
+        Self {
+            source,
+            families: vec![Arc::new(family)],
+            gates: vec![GateKind::Constant],
+            resolution: 0.0,
+            may_be_empty: false,
+            coupling: None,
+        }
+    }
+}
+
+/// How the best fit with some count of models compares with the chosen one.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct CountScore {
+    /// The count.
+    pub models: usize,
+    /// Its score less the chosen count's, in nats.
+    pub score: f64,
+    /// Whether its models all differ, and are large enough. If not, it cannot be chosen.
+    pub eligible: bool,
+}
+
+/// The result of a search.
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// The fit. Labelled models come first, in the order of their labels.
+    pub mixture: Mixture,
+    /// Of all rows, in the source's units.
+    pub log_likelihood: f64,
+    /// The counts that were tried, in rising order.
+    pub counts: Vec<CountScore>,
+    /// How many rows were worth one independent row: above 1 if neighbours share their errors.
+    pub redundancy: f64,
+    /// The rows that were searched: all distinct ones, or a fair sample.
+    pub searched_rows: Vec<usize>,
+}
+
+/// Finds the models, their count, their noise and the outliers.
+pub fn find_models(problem: &Problem, settings: &Settings, runtime: &Runtime) -> Result<Found> {
+    let keys = sample::Keys::of(problem, settings, runtime)?;
+    let mut context = Context::new(problem, settings, runtime, keys.search_sample(problem));
+    let tried = climb::explore(&mut context)?;
+    let Some((fit, counts)) = selection::choose(&context, tried)? else {
+        let wanted = (*settings.models.start()).max(1);
+        return Err(Error::Data(format!(
+            "the rows do not support {wanted} model{}; ask for fewer, or use fewer terms",
+            if wanted == 1 { "" } else { "s" }
+        )));
+    };
+    let (mixture, log_likelihood) = finish::finish(&context, &keys, fit)?;
+    Ok(Found { mixture, log_likelihood, counts, redundancy: context.redundancy, searched_rows: context.rows })
+}
+
+/// Refits a mixture to the problem's rows, from where it stands: no model is added or removed.
+/// Returns it with its log-likelihood.
+pub fn refit(
+    problem: &Problem,
+    settings: &Settings,
+    start: Mixture,
+    runtime: &Runtime,
+) -> Result<(Mixture, f64)> {
+    let keys = sample::Keys::of(problem, settings, runtime)?;
+    let context = Context::new(problem, settings, runtime, keys.search_sample(problem));
+    Ok(finish::polish(&context, &keys, start)?.into_parts())
+}
+
+/// Extracts the one model that explains the rows best when all others count as outliers, with the
+/// share of rows that it holds. That share may be far below a half. `None` if no model is worth its
+/// parameters.
+pub fn dominant_model(
+    problem: &Problem,
+    settings: &Settings,
+    runtime: &Runtime,
+) -> Result<Option<(Model, f64)>> {
+    let keys = sample::Keys::of(problem, settings, runtime)?;
+    let context = Context::new(problem, settings, runtime, keys.search_sample(problem));
+    let Some(dominant) = extraction::dominant(&context) else { return Ok(None) };
+    let (mut mixture, _) = finish::polish(&context, &keys, dominant)?.into_parts();
+    Ok(mixture.models.pop().map(|model| (model, 1.0 - mixture.outliers)))
+}
