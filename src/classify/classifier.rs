@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::Method;
 use super::procedures::{BLOCK, Estimate};
-use super::sample::{Columns, Scaling};
-use crate::data::{Categories, Design, Learned, Table};
+use super::sample::{Columns, standardised};
+use crate::data::{Categories, Column, Design, Learned, Table};
 use crate::mixing::{Modification, ROW_COST};
+use crate::numeric::kernels::argmax;
+use crate::numeric::robust::Scaling;
 use crate::{Error, Result, Runtime};
 
 /// More classes than this are almost surely measurements or names.
@@ -103,14 +105,24 @@ impl Classifier {
         Ok(columns)
     }
 
-    /// The likeliest class of each row, given [`probabilities`](Self::probabilities). Of equals the first wins.
-    pub fn likeliest(&self, probabilities: &[Vec<f64>]) -> Categories {
-        let code = |row: usize| {
-            let known = probabilities.iter().map(|class| class[row]).zip(0..).filter(|(p, _)| !p.is_nan());
-            known.min_by(|a, b| b.0.total_cmp(&a.0)).map_or(Categories::MISSING, |(_, code)| code)
+    /// The names of the columns that [`predict`](Self::predict) gives: `.class`, then `.p<class>` for each class.
+    pub fn column_names(&self) -> Vec<String> {
+        [".class".into()].into_iter().chain(self.classes().iter().map(|class| format!(".p{class}"))).collect()
+    }
+
+    /// The likeliest class of each row, then the probabilities. Of equal classes the first wins.
+    pub fn predict(&self, table: &Table, runtime: &Runtime) -> Result<Vec<Column>> {
+        let probabilities = self.probabilities(table, runtime)?;
+        let code = |row: usize| match probabilities[0][row].is_nan() {
+            true => Categories::MISSING,
+            false => argmax(probabilities.iter().map(|class| class[row])) as u32,
         };
-        let rows = probabilities.iter().map(Vec::len).min().unwrap_or(0);
-        Categories { levels: self.classes().to_vec(), codes: (0..rows).map(code).collect() }
+        let likeliest =
+            Categories { levels: self.classes().to_vec(), codes: (0..table.rows()).map(code).collect() };
+        Ok([Column::Text(likeliest)]
+            .into_iter()
+            .chain(probabilities.into_iter().map(Column::Numbers))
+            .collect())
     }
 
     /// The probabilities of a few rows, row after row.
@@ -119,7 +131,10 @@ impl Classifier {
         let (classes, rows) = (classes.len(), inputs[0].len());
         let mut scaled = Columns::zeros(inputs.len(), rows);
         for ((column, input), scaling) in scaled.iter_mut().zip(inputs).zip(scalings) {
-            column.iter_mut().zip(*input).for_each(|(scaled, &value)| *scaled = scaling.apply(value));
+            column
+                .iter_mut()
+                .zip(*input)
+                .for_each(|(scaled, &value)| *scaled = standardised(value, *scaling));
         }
         let mut mixed = vec![0.0; rows * classes];
         for Weighted { weight, estimate } in members {
@@ -163,7 +178,9 @@ impl TryFrom<Saved> for Classifier {
             (saved.classes.iter().collect::<HashSet<_>>().len() == classes, "names a class twice"),
             (saved.counts.len() == classes, "needs one count for each class"),
             (
-                width > 0 && saved.scalings.len() == width && saved.scalings.iter().all(|one| one.is_valid()),
+                width > 0
+                    && saved.scalings.len() == width
+                    && saved.scalings.iter().all(|one| one.centre.is_finite() && one.unit.is_normal()),
                 "needs one valid scaling for each input",
             ),
             (

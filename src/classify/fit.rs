@@ -8,11 +8,12 @@ use rand::{RngExt, SeedableRng};
 
 use super::classifier::{MAX_CLASSES, Saved, Weighted, inputs};
 use super::procedures::{Estimate, Learner, Recipe};
-use super::sample::{Sample, Scaling};
+use super::sample::{Sample, standardised};
 use super::selection::{Criterion, select};
 use super::{Candidate, CandidateKind, Classifier, Method, Settings};
 use crate::data::{Categories, Column, Design, Formula, Table, quoted};
 use crate::mixing::{Acm, Combination, Sequential};
+use crate::numeric::robust::Scaling;
 use crate::{Error, Result, Runtime};
 
 /// An ACM split samples at most this many rows.
@@ -51,8 +52,8 @@ impl Classifier {
         rows.shuffle(&mut rng);
         let standardise = |input: &Cow<[f64]>| {
             let values: Vec<f64> = rows.iter().map(|&(row, _)| input[row]).collect();
-            let scaling = Scaling::learn(&values);
-            (scaling, values.into_iter().map(|value| scaling.apply(value)).collect())
+            let scaling = Scaling::of(&mut values.clone());
+            (scaling, values.into_iter().map(|value| standardised(value, scaling)).collect())
         };
         let (scalings, inputs) = inputs.iter().map(standardise).unzip();
         let mut sample =

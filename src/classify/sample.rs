@@ -1,15 +1,10 @@
 //! The labelled rows as the procedures see them.
 
-use serde::{Deserialize, Serialize};
-
+use crate::numeric::robust::Scaling;
 use crate::numeric::simd::LANES;
 
 /// Standardised inputs are clamped to this size, so that no f32 sum of them can overflow.
 const FARTHEST: f64 = 1e4;
-/// Rows that are enough to place an input's deciles.
-const QUANTILE_ROWS: usize = 4096;
-/// The distance from the first to the last decile of a standard normal.
-const NORMAL_DECILE_RANGE: f64 = 2.563;
 /// Jeffreys' prior: half an imaginary row of each class.
 pub(super) const IMAGINARY: f32 = 0.5;
 
@@ -78,33 +73,7 @@ impl Columns {
     }
 }
 
-/// Takes an input from the user's units to a centre of 0 and a spread of about 1.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Scaling {
-    centre: f64,
-    spread: f64,
-}
-
-impl Scaling {
-    /// The median and the decile range, so that a wild value cannot squash the rest. `values` are in
-    /// random order, and there is at least one.
-    pub fn learn(values: &[f64]) -> Self {
-        let mut sorted = values[..values.len().min(QUANTILE_ROWS)].to_vec();
-        sorted.sort_unstable_by(f64::total_cmp);
-        let (centre, tail) = (sorted[sorted.len() / 2], sorted.len() / 10);
-        let deciles =
-            sorted[sorted.len() - 1 - tail] / NORMAL_DECILE_RANGE - sorted[tail] / NORMAL_DECILE_RANGE;
-        // A rare indicator has equal deciles.
-        let farthest = || values.iter().fold(0.0, |most, value| (value - centre).abs().max(most));
-        let spread = if deciles > 0.0 { deciles } else { farthest() };
-        Self { centre, spread: if spread.is_normal() { spread } else { 1.0 } }
-    }
-
-    pub fn apply(self, value: f64) -> f32 {
-        ((value - self.centre) / self.spread).clamp(-FARTHEST, FARTHEST) as f32
-    }
-
-    pub fn is_valid(self) -> bool {
-        self.centre.is_finite() && self.spread.is_normal()
-    }
+/// An input in standard units, as the procedures take it.
+pub(super) fn standardised(value: f64, scaling: Scaling) -> f32 {
+    scaling.apply(value).clamp(-FARTHEST, FARTHEST) as f32
 }

@@ -1,6 +1,7 @@
 //! The command line: one file for each command, and no statistics.
 
 mod assign;
+mod classify;
 mod fit;
 mod options;
 mod predict;
@@ -43,6 +44,7 @@ enum Command {
     Fit(fit::Fit),
     Assign(assign::Assign),
     Predict(predict::Predict),
+    Classify(classify::Classify),
     /// Print a script that completes these commands in a shell
     Completions {
         /// The shell
@@ -68,6 +70,7 @@ pub fn run() -> ExitCode {
         Command::Fit(command) => command.run(&session),
         Command::Assign(command) => command.run(&session),
         Command::Predict(command) => command.run(&session),
+        Command::Classify(command) => command.run(&session),
         Command::Completions { shell } => completions(shell),
     };
     session.progress.clear();

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::Session;
-use crate::Result;
 use crate::assign::{Prediction, predict};
 use crate::data::Table;
 use crate::io::model_file::ModelFile;
 use crate::io::{TableSource, extend_rows};
+use crate::{Result, Runtime};
 
 const EXAMPLES: &str = "\
 Writes the table's rows as CSV, with these columns added:
@@ -36,6 +36,11 @@ impl Predict {
     pub fn run(self, session: &Session) -> Result<()> {
         let file = ModelFile::open(&self.model)?;
         let source = TableSource::open(&self.table)?;
+        if let ModelFile::Classifier(classifier) = &file {
+            let (wanted, names) = (classifier.design().inputs(), classifier.column_names());
+            let columns = |table: &Table| classifier.predict(table, &Runtime::new(1));
+            return extend_rows(&source, &wanted, &names, columns, &mut std::io::stdout(), &session.runtime);
+        }
         let model = file.table_model()?;
         model.check_predicts()?;
         let columns = |table: &Table| Ok(predict(model, table)?.into_columns(model));

@@ -1,5 +1,6 @@
 //! Results for people and for scripts: text, JSON and pictures.
 
+pub mod classifier;
 mod mixture;
 pub mod regression;
 mod text;

@@ -177,7 +177,8 @@ fn text_classes_keep_their_names_and_incomplete_rows_their_places() {
     let classifier =
         Classifier::fit(&rows, &"fate ~ .".parse().unwrap(), &quick(&[]), &Runtime::new(1)).unwrap();
     assert_eq!(classifier.counts(), [15, 13]);
-    let likeliest = classifier.likeliest(&predict(&classifier, &rows));
+    let columns = classifier.predict(&rows, &Runtime::new(1)).unwrap();
+    let likeliest = columns[0].categories();
     assert_eq!([3, 4, 29].map(|row| likeliest.get(row)), [None, Some("well"), Some("ill")]);
 }
 
@@ -191,7 +192,7 @@ fn unusable_classes_and_settings_are_explained() {
     assert!(message(vec![1.0; 9]).contains("at least two classes"));
     assert!(message(counting(9)).contains("twice as many rows as classes"));
     assert!(message(counting(500)).contains("limit is 100 classes"));
-    assert!(message(vec![f64::NAN; 9]).contains("no row"));
+    assert!(message(vec![f64::NAN; 9]).contains("has no values"));
     for settings in [
         Settings { folds: Some(5), ..Settings::default() },
         Settings { folds: Some(99), method: Method::Cv, ..Settings::default() },

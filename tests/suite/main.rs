@@ -1,6 +1,7 @@
 //! Tests of the public library and of the command line.
 
 mod classify;
+mod classify_command;
 mod mixing;
 
 mod formulas;

@@ -9,6 +9,7 @@ use document::Document;
 pub(crate) use regression::regression_entries;
 use serde::Deserialize;
 
+use crate::classify::Classifier;
 use crate::model::TableModel;
 use crate::regression::Regression;
 use crate::{Error, Result};
@@ -22,6 +23,8 @@ pub const FORMAT: u64 = 1;
 pub enum ModelFile {
     /// Regressions.
     Regression(Regression),
+    /// Class probabilities.
+    Classifier(Classifier),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, Deserialize)]
@@ -29,6 +32,7 @@ pub enum ModelFile {
 enum Kind {
     #[default]
     Regression,
+    Classifier,
 }
 
 /// The fields that say how to read the rest.
@@ -38,6 +42,14 @@ struct Heading {
     format: u64,
     #[serde(default)]
     kind: Kind,
+}
+
+#[derive(serde::Serialize)]
+struct ClassifierDocument<'a> {
+    format: u64,
+    kind: Kind,
+    #[serde(flatten)]
+    classifier: &'a Classifier,
 }
 
 impl ModelFile {
@@ -61,6 +73,7 @@ impl ModelFile {
         }
         match heading.kind {
             Kind::Regression => regression::from_document(parse(text)?).map(Self::Regression),
+            Kind::Classifier => parse(text).map(Self::Classifier),
         }
     }
 
@@ -68,6 +81,13 @@ impl ModelFile {
     pub fn to_json(&self) -> String {
         let document: Document = match self {
             Self::Regression(model) => regression::to_document(model),
+            Self::Classifier(classifier) => {
+                return super::json_text(&ClassifierDocument {
+                    format: FORMAT,
+                    kind: Kind::Classifier,
+                    classifier,
+                });
+            }
         };
         super::json_text(&document)
     }
@@ -76,6 +96,9 @@ impl ModelFile {
     pub fn table_model(&self) -> Result<&dyn TableModel> {
         match self {
             Self::Regression(model) => Ok(model),
+            Self::Classifier(_) => {
+                Err(Error::Model("this model is a classifier; use it with predict".into()))
+            }
         }
     }
 }
