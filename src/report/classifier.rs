@@ -16,7 +16,9 @@ pub fn summary(classifier: &Classifier, table_rows: usize) -> String {
 
     let mut classes = vec![["class", "rows", "share"].map(String::from).to_vec()];
     for (class, &count) in classifier.classes().iter().zip(classifier.counts()) {
-        classes.push(vec![class.clone(), count.to_string(), percent(count as f64 / rows as f64)]);
+        let mut row = vec![class.clone(), count.to_string(), percent(count as f64 / rows as f64)];
+        row.extend((count == 1).then(|| "a single row: check its spelling".into()));
+        classes.push(row);
     }
     let mut candidates = vec![["candidate", "weight"].map(String::from).to_vec()];
     for candidate in classifier.candidates() {
