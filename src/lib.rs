@@ -11,6 +11,7 @@ mod error;
 pub mod io;
 pub mod mixing;
 pub mod model;
+pub mod motion;
 pub mod numeric;
 pub mod regression;
 #[cfg(feature = "files")]

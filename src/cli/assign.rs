@@ -39,7 +39,7 @@ pub(super) struct Assign {
 impl Assign {
     pub fn run(self, session: &Session) -> Result<()> {
         let (rule, file) = (self.rule.rule()?, ModelFile::open(&self.model)?);
-        let source = TableSource::open(&self.table)?;
+        let source = super::motion::open_for(&file, &self.table)?;
         write_assignments(file.table_model()?, &source, &rule, &mut std::io::stdout(), &session.runtime)
     }
 }

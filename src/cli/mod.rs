@@ -3,6 +3,7 @@
 mod assign;
 mod classify;
 mod fit;
+mod motion;
 mod options;
 mod predict;
 mod progress;
@@ -45,6 +46,7 @@ enum Command {
     Assign(assign::Assign),
     Predict(predict::Predict),
     Classify(classify::Classify),
+    Motion(motion::Motion),
     /// Print a script that completes these commands in a shell
     Completions {
         /// The shell
@@ -71,6 +73,7 @@ pub fn run() -> ExitCode {
         Command::Assign(command) => command.run(&session),
         Command::Predict(command) => command.run(&session),
         Command::Classify(command) => command.run(&session),
+        Command::Motion(command) => command.run(&session),
         Command::Completions { shell } => completions(shell),
     };
     session.progress.clear();

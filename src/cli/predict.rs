@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::Session;
 use crate::assign::{Prediction, predict};
 use crate::data::Table;
+use crate::io::extend_rows;
 use crate::io::model_file::ModelFile;
-use crate::io::{TableSource, extend_rows};
 use crate::{Result, Runtime};
 
 const EXAMPLES: &str = "\
@@ -35,7 +35,7 @@ pub(super) struct Predict {
 impl Predict {
     pub fn run(self, session: &Session) -> Result<()> {
         let file = ModelFile::open(&self.model)?;
-        let source = TableSource::open(&self.table)?;
+        let source = super::motion::open_for(&file, &self.table)?;
         if let ModelFile::Classifier(classifier) = &file {
             let (wanted, names) = (classifier.design().inputs(), classifier.column_names());
             let columns = |table: &Table| classifier.predict(table, &Runtime::new(1));

@@ -119,6 +119,15 @@ impl Keypoints {
         keypoints
     }
 
+    /// The same density for points in standard units.
+    #[must_use]
+    pub fn standardised(&self, scalings: [robust::Scaling; 2]) -> Self {
+        Self {
+            frame: [0, 1].map(|axis| self.frame[axis].standardised(scalings[axis])),
+            crowding: self.crowding.clone(),
+        }
+    }
+
     fn cell(&self, x: f64, y: f64) -> Option<usize> {
         let index = |value: f64, side: Plateau| {
             let share = (value - side.low) / (side.high - side.low);

@@ -2,6 +2,7 @@
 
 pub mod classifier;
 mod mixture;
+pub mod motion;
 pub mod regression;
 mod text;
 

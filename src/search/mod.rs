@@ -23,6 +23,7 @@ mod sums;
 use std::sync::Arc;
 
 use context::Context;
+pub(crate) use count::tune;
 pub use settings::{MOST_MODELS, NoiseChoice, Settings};
 
 use crate::model::{Family, GateKind, Mixture, Model, Source};

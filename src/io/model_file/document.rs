@@ -10,6 +10,7 @@ use crate::data::{Learned, parse_time};
 use crate::model::{
     Background, Boxes, DomainColumn, Estimate, Family, Gate, Member, Mixture, Model, Noise, Region, Shape,
 };
+use crate::motion::MotionKind;
 use crate::search::MOST_MODELS;
 use crate::{Error, Result};
 
@@ -78,6 +79,13 @@ pub(crate) struct Entry {
     pub(super) learned: Learned,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) coefficients: Option<Map<String, Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) motion: Option<MotionKind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) matrix: Option<[[f64; 3]; 3]>,
+    /// A motion's numbers that its matrix does not hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) parameters: Vec<f64>,
     sigma: f64,
     /// With two responses, the second row of the scale matrix's Cholesky factor; `sigma` is the first.
     #[serde(skip_serializing_if = "Option::is_none")]

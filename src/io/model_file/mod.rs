@@ -1,16 +1,19 @@
 //! Model files: JSON that a fit saves, or that a user types. `docs/model-files.md` describes them.
 
 mod document;
+mod motion;
 mod regression;
 
 use std::path::Path;
 
 use document::Document;
+pub(crate) use motion::motion_entries;
 pub(crate) use regression::regression_entries;
 use serde::Deserialize;
 
 use crate::classify::Classifier;
 use crate::model::TableModel;
+use crate::motion::Motions;
 use crate::regression::Regression;
 use crate::{Error, Result};
 
@@ -25,6 +28,8 @@ pub enum ModelFile {
     Regression(Regression),
     /// Class probabilities.
     Classifier(Classifier),
+    /// Motions between two frames.
+    Motion(Motions),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, Deserialize)]
@@ -33,6 +38,7 @@ enum Kind {
     #[default]
     Regression,
     Classifier,
+    Motion,
 }
 
 /// The fields that say how to read the rest.
@@ -72,6 +78,7 @@ impl ModelFile {
             }
         }
         match heading.kind {
+            Kind::Motion => motion::from_document(parse(text)?).map(Self::Motion),
             Kind::Regression => regression::from_document(parse(text)?).map(Self::Regression),
             Kind::Classifier => parse(text).map(Self::Classifier),
         }
@@ -88,6 +95,7 @@ impl ModelFile {
                     classifier,
                 });
             }
+            Self::Motion(model) => motion::to_document(model),
         };
         super::json_text(&document)
     }
@@ -99,6 +107,7 @@ impl ModelFile {
             Self::Classifier(_) => {
                 Err(Error::Model("this model is a classifier; use it with predict".into()))
             }
+            Self::Motion(model) => Ok(model),
         }
     }
 }

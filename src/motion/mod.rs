@@ -1,0 +1,85 @@
+//! Several motions between two frames.
+
+mod fitted;
+mod kind;
+mod matches;
+mod prepared;
+
+pub use fitted::{Motion, Motions};
+pub use kind::MotionKind;
+pub use matches::{COLUMNS, Match, matches_of, table_of};
+use prepared::Prepared;
+
+use crate::model::{GateKind, Layout, Member};
+use crate::search::{self, CountScore, NoiseChoice, Problem};
+use crate::{Result, Runtime};
+
+/// What a user may fix about a segmentation. The defaults leave all but the kind to the data.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// The count, the noise, the wrong matches and the seed.
+    pub search: search::Settings,
+    /// The kind of every motion; `None` gives each the simplest that explains it.
+    pub kind: Option<MotionKind>,
+    /// Whether motions have regions of their own, or are interleaved.
+    pub layout: Option<Layout>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        // Matching errors have heavy tails.
+        let search = search::Settings { noise: NoiseChoice::StudentT, ..search::Settings::default() };
+        Self { search, kind: Some(MotionKind::Affine), layout: None }
+    }
+}
+
+/// The motions, and what the search learned on the way.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The motions, heaviest first. There may be none.
+    pub model: Motions,
+    /// Whether they have regions of their own.
+    pub layout: Layout,
+    /// Of the second points given the first, in the user's units. A point that is matched many times counts once.
+    pub log_likelihood: f64,
+    /// Matches that were used.
+    pub rows: usize,
+    /// Matches left out for a missing coordinate.
+    pub dropped: usize,
+    /// How the other counts of motions compare.
+    pub counts: Vec<CountScore>,
+    /// How many matches were worth one independent match: above 1 if neighbours share their errors.
+    pub redundancy: f64,
+}
+
+/// Finds the motions among point matches, their count, and the wrong matches.
+/// [`Motions::labels`] then says which match follows which.
+pub fn segment_matches(matches: &[Match], settings: &Settings, runtime: &Runtime) -> Result<Fit> {
+    let prepared = Prepared::new(matches, settings.kind)?;
+    let problem = Problem {
+        source: &prepared.samples,
+        families: prepared.kinds.iter().map(|kind| kind.family()).collect(),
+        gates: match settings.layout {
+            None => vec![GateKind::Neighbours { hard: false }, GateKind::Constant],
+            Some(Layout::Overlapping) => vec![GateKind::Constant],
+            Some(layout) => vec![GateKind::Neighbours { hard: layout == Layout::Disjoint }],
+        },
+        resolution: prepared.resolution,
+        may_be_empty: true,
+        coupling: None,
+    };
+    let found = search::find_models(&problem, &settings.search, runtime)?;
+    let mixture = found.mixture.reordered(&found.mixture.by_falling_weight());
+    let (model, layout) =
+        prepared.motions(vec![Member::alone(mixture)], problem.families, &found.searched_rows);
+    Ok(Fit {
+        model,
+        layout,
+        log_likelihood: prepared.log_likelihood_in_user_units(found.log_likelihood),
+        rows: prepared.complete,
+        dropped: matches.len() - prepared.complete,
+        counts: found.counts,
+        redundancy: found.redundancy,
+    })
+}
