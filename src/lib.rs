@@ -16,8 +16,11 @@ pub mod numeric;
 pub mod regression;
 #[cfg(feature = "files")]
 pub mod report;
+pub mod risk;
 mod runtime;
 pub mod search;
+pub mod simulate;
+pub mod uncertainty;
 
 pub use error::{Error, Result};
 pub use runtime::{Progress, Runtime};

@@ -8,7 +8,7 @@ pub(crate) use rule::Scorer;
 pub use rule::{Distance, Distances, Rule};
 
 use crate::data::{Categories, Column, Table};
-use crate::model::{Posterior, Samples, Source, TableModel, encode};
+use crate::model::{Posterior, Rows, Samples, Source, TableModel, encode};
 use crate::numeric::kernels::argmax;
 use crate::{Error, Result};
 
@@ -45,7 +45,15 @@ pub fn assign(model: &dyn TableModel, table: &Table, rule: &Rule) -> Result<Assi
 
     let models = &estimate.mixture().models;
     let responses: Vec<Vec<f64>> = models.iter().map(|model| model.fitted(samples)).collect();
-    let likeliest: Vec<usize> = (0..rows).map(|row| argmax(posterior[1..].iter().map(|p| p[row]))).collect();
+    let mut likeliest: Vec<usize> =
+        (0..rows).map(|row| argmax(posterior[1..].iter().map(|p| p[row]))).collect();
+    // A gross outlier leaves every model a posterior of zero, and only their scores tell them apart.
+    let far: Vec<usize> = (0..rows).filter(|&row| posterior[1..].iter().all(|p| p[row] == 0.0)).collect();
+    if !far.is_empty() {
+        let samples = samples.take(&Rows::List(&far));
+        let decisions = Scorer::new(estimate, &samples, rule).decisions(&samples);
+        far.into_iter().zip(decisions).for_each(|(row, (m, _))| likeliest[row] = m);
+    }
     let fitted = |response: usize| {
         let value =
             |row: usize| responses.get(likeliest[row]).map_or(f64::NAN, |all| all[response * rows + row]);

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use crate::model::{Estimate, Member, Samples, Source};
+use crate::numeric::simd::vectorized;
 use crate::{Error, Result};
 
 /// A class whose probability is below e to this power has none.
@@ -158,6 +159,31 @@ impl<'a> Scorer<'a> {
         }
         mixed
     }
+
+    /// For each row, the likeliest model from 0, and whether an outlier is likelier still.
+    pub fn decisions(&self, samples: &Samples) -> Vec<(usize, bool)> {
+        let leader = self.log_joint(0, samples);
+        let mut decisions = winners(&leader);
+        if self.estimate.members.len() > 1 {
+            let mixed = self.posteriors(samples);
+            for (row, (decision, (m, is_rejected))) in decisions.iter_mut().zip(winners(&mixed)).enumerate() {
+                // Far from all models their posteriors round to zero, and only the logs tell them apart.
+                *decision = (if mixed[m + 1][row] > 0.0 { m } else { decision.0 }, is_rejected);
+            }
+        }
+        decisions
+    }
+}
+
+/// For each row, the model with the largest value, and whether class 0 has as much.
+fn winners(classes: &[Vec<f64>]) -> Vec<(usize, bool)> {
+    let (mut peaks, mut best) = (vec![f64::NEG_INFINITY; classes[0].len()], vec![0; classes[0].len()]);
+    vectorized!(for (m, class) in classes[1..].iter().enumerate() {
+        for ((peak, best), &value) in peaks.iter_mut().zip(&mut best).zip(class) {
+            (*peak, *best) = if value > *peak { (value, m) } else { (*peak, *best) };
+        }
+    });
+    best.into_iter().zip(peaks).zip(&classes[0]).map(|((m, peak), &outlying)| (m, outlying >= peak)).collect()
 }
 
 /// Turns each row's logs into probabilities that sum to `total`. A row that no class can explain is an outlier.

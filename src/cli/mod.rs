@@ -7,6 +7,8 @@ mod motion;
 mod options;
 mod predict;
 mod progress;
+mod risk;
+mod simulate;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -45,8 +47,10 @@ enum Command {
     Fit(fit::Fit),
     Assign(assign::Assign),
     Predict(predict::Predict),
+    Risk(risk::Risk),
     Classify(classify::Classify),
     Motion(motion::Motion),
+    Simulate(simulate::Simulate),
     /// Print a script that completes these commands in a shell
     Completions {
         /// The shell
@@ -72,8 +76,10 @@ pub fn run() -> ExitCode {
         Command::Fit(command) => command.run(&session),
         Command::Assign(command) => command.run(&session),
         Command::Predict(command) => command.run(&session),
+        Command::Risk(command) => command.run(&session),
         Command::Classify(command) => command.run(&session),
         Command::Motion(command) => command.run(&session),
+        Command::Simulate(command) => command.run(&session),
         Command::Completions { shell } => completions(shell),
     };
     session.progress.clear();

@@ -27,6 +27,14 @@ impl Background {
         }
     }
 
+    /// The flat part along each response.
+    pub fn frame(&self) -> &[Plateau] {
+        match self {
+            Self::Plateau(plateau) => std::slice::from_ref(plateau),
+            Self::Keypoints(keypoints) => &keypoints.frame,
+        }
+    }
+
     /// Whether a background from a file is a density of this many responses.
     pub fn is_consistent(&self, responses: usize) -> bool {
         match self {
@@ -126,6 +134,11 @@ impl Keypoints {
             frame: [0, 1].map(|axis| self.frame[axis].standardised(scalings[axis])),
             crowding: self.crowding.clone(),
         }
+    }
+
+    /// Flat over a frame.
+    pub fn flat(frame: [Plateau; 2]) -> Self {
+        Self { frame, crowding: vec![1.0; CELLS * CELLS] }
     }
 
     fn cell(&self, x: f64, y: f64) -> Option<usize> {

@@ -4,6 +4,7 @@ mod fitted;
 mod kind;
 mod matches;
 mod prepared;
+mod refit;
 
 pub use fitted::{Motion, Motions};
 pub use kind::MotionKind;
@@ -57,18 +58,7 @@ pub struct Fit {
 /// [`Motions::labels`] then says which match follows which.
 pub fn segment_matches(matches: &[Match], settings: &Settings, runtime: &Runtime) -> Result<Fit> {
     let prepared = Prepared::new(matches, settings.kind)?;
-    let problem = Problem {
-        source: &prepared.samples,
-        families: prepared.kinds.iter().map(|kind| kind.family()).collect(),
-        gates: match settings.layout {
-            None => vec![GateKind::Neighbours { hard: false }, GateKind::Constant],
-            Some(Layout::Overlapping) => vec![GateKind::Constant],
-            Some(layout) => vec![GateKind::Neighbours { hard: layout == Layout::Disjoint }],
-        },
-        resolution: prepared.resolution,
-        may_be_empty: true,
-        coupling: None,
-    };
+    let problem = problem(&prepared, settings.layout);
     let found = search::find_models(&problem, &settings.search, runtime)?;
     let mixture = found.mixture.reordered(&found.mixture.by_falling_weight());
     let (model, layout) =
@@ -82,4 +72,19 @@ pub fn segment_matches(matches: &[Match], settings: &Settings, runtime: &Runtime
         counts: found.counts,
         redundancy: found.redundancy,
     })
+}
+
+fn problem(prepared: &Prepared, layout: Option<Layout>) -> Problem<'_> {
+    Problem {
+        source: &prepared.samples,
+        families: prepared.kinds.iter().map(|kind| kind.family()).collect(),
+        gates: match layout {
+            None => vec![GateKind::Neighbours { hard: false }, GateKind::Constant],
+            Some(Layout::Overlapping) => vec![GateKind::Constant],
+            Some(layout) => vec![GateKind::Neighbours { hard: layout == Layout::Disjoint }],
+        },
+        resolution: prepared.resolution,
+        may_be_empty: true,
+        coupling: None,
+    }
 }

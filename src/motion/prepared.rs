@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{COLUMNS, Match, MotionKind, Motions};
 use crate::model::{
-    Background, DomainColumn, Estimate, Family, Keypoints, Layout, Member, Rows, Samples, Source, regions,
+    Background, DomainColumn, Estimate, Family, Keypoints, Layout, Member, Mixture, Rows, Samples, Source,
+    regions,
 };
 use crate::numeric::robust::{self, Scaling};
 use crate::{Error, Result};
@@ -78,10 +79,19 @@ impl Prepared {
         standard - 2.0 * self.samples.total_weight() * self.scalings[0].unit.ln()
     }
 
+    pub fn in_user_units(&self, mut mixture: Mixture, families: &[Arc<dyn Family>]) -> Mixture {
+        for model in &mut mixture.models {
+            model.parameters =
+                self.kinds[model.family_among(families)].in_user_units(&model.parameters, &self.scalings);
+            model.noise = model.noise.scaled(self.scalings[0].unit);
+        }
+        Mixture { gate: mixture.gate.in_user_units(&self.scalings[..2]), ..mixture }
+    }
+
     /// The finished model, from members in standard units.
     pub fn motions(
         &self,
-        mut members: Vec<Member>,
+        members: Vec<Member>,
         families: Vec<Arc<dyn Family>>,
         searched: &[usize],
     ) -> (Motions, Layout) {
@@ -89,16 +99,10 @@ impl Prepared {
             (self.samples.take(&Rows::List(searched)), &members[0].mixture, self.scalings[0].unit);
         let (regions, layout) =
             (regions(leader, &samples, &self.scalings[..2], &self.extents), Layout::of(leader, &samples));
-        for mixture in members.iter_mut().map(|member| &mut member.mixture) {
-            for model in &mut mixture.models {
-                model.parameters = self.kinds[model.family_among(&families)]
-                    .in_user_units(&model.parameters, &self.scalings);
-                model.noise = model.noise.scaled(unit);
-            }
-            mixture.gate = std::mem::take(&mut mixture.gate).in_user_units(&self.scalings[..2]);
-        }
+        let in_user_units =
+            |member: Member| Member { mixture: self.in_user_units(member.mixture, &families), ..member };
         let estimate = Estimate {
-            members,
+            members: members.into_iter().map(in_user_units).collect(),
             background: Some(Background::Keypoints(self.background.clone())),
             domain: COLUMNS[..2]
                 .iter()

@@ -3,6 +3,7 @@
 mod continuous;
 mod fitted;
 mod prepared;
+mod refit;
 mod roles;
 mod whitening;
 
@@ -77,14 +78,7 @@ pub fn fit(table: &Table, formulas: &[Formula], settings: &Settings, runtime: &R
     let designs: Vec<Design> = designs.collect::<Result<_>>()?;
     let prepared = Prepared::new(table, &designs, settings, runtime)?;
     let continuous = settings.continuous.then(|| Continuous::new(&prepared)).transpose()?;
-    let problem = Problem {
-        source: &prepared,
-        families: prepared.families.clone(),
-        gates: gates(settings, prepared.domain.len())?,
-        resolution: prepared.resolution,
-        may_be_empty: false,
-        coupling: continuous.as_ref().map(|continuous| continuous as _),
-    };
+    let problem = problem(&prepared, continuous.as_ref(), settings)?;
     let found = search::find_models(&problem, &settings.search, runtime)?;
     let order = model_order(&found.mixture);
     let mixture = found.mixture.reordered(&order);
@@ -97,6 +91,21 @@ pub fn fit(table: &Table, formulas: &[Formula], settings: &Settings, runtime: &R
         dropped: table.rows() - prepared.rows(),
         counts: found.counts,
         redundancy: found.redundancy,
+    })
+}
+
+fn problem<'a>(
+    prepared: &'a Prepared,
+    continuous: Option<&'a Continuous>,
+    settings: &Settings,
+) -> Result<Problem<'a>> {
+    Ok(Problem {
+        source: prepared,
+        families: prepared.families.clone(),
+        gates: gates(settings, prepared.domain.len())?,
+        resolution: prepared.resolution,
+        may_be_empty: false,
+        coupling: continuous.map(|continuous| continuous as _),
     })
 }
 

@@ -4,6 +4,7 @@ pub mod classifier;
 mod mixture;
 pub mod motion;
 pub mod regression;
+pub mod risk;
 mod text;
 
 pub use text::number;

@@ -95,6 +95,14 @@ pub struct Found {
     pub redundancy: f64,
     /// The rows that were searched: all distinct ones, or a fair sample.
     pub searched_rows: Vec<usize>,
+    keys: sample::Keys,
+}
+
+impl Found {
+    /// About `size` of the source's rows with all their copies, chosen and ordered by their content.
+    pub(crate) fn fair_rows(&self, size: usize) -> Vec<usize> {
+        self.keys.least(0..self.keys.rows(), size.min(self.keys.rows()))
+    }
 }
 
 /// Finds the models, their count, their noise and the outliers.
@@ -110,7 +118,14 @@ pub fn find_models(problem: &Problem, settings: &Settings, runtime: &Runtime) ->
         )));
     };
     let (mixture, log_likelihood) = finish::finish(&context, &keys, fit)?;
-    Ok(Found { mixture, log_likelihood, counts, redundancy: context.redundancy, searched_rows: context.rows })
+    Ok(Found {
+        mixture,
+        log_likelihood,
+        counts,
+        redundancy: context.redundancy,
+        searched_rows: context.rows,
+        keys,
+    })
 }
 
 /// Refits a mixture to the problem's rows, from where it stands: no model is added or removed.

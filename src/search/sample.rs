@@ -26,6 +26,7 @@ pub(super) struct Sample {
 }
 
 /// A hash of each row of the source.
+#[derive(Clone, Debug)]
 pub(super) struct Keys(Vec<u64>);
 
 /// Consecutive spans that cover the source and cut no group.
@@ -63,6 +64,10 @@ impl Keys {
             hash(&problem.source.take(&Rows::Span(at * TILE..at * TILE + keys.len())), keys);
         });
         Ok(Self(keys))
+    }
+
+    pub fn rows(&self) -> usize {
+        self.0.len()
     }
 
     pub fn search_sample(&self, problem: &Problem) -> Sample {

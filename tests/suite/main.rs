@@ -6,4 +6,5 @@ mod mixing;
 
 mod formulas;
 mod outputs;
+mod risk;
 mod table_files;

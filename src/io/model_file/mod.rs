@@ -15,6 +15,7 @@ use crate::classify::Classifier;
 use crate::model::TableModel;
 use crate::motion::Motions;
 use crate::regression::Regression;
+use crate::risk::Refit;
 use crate::{Error, Result};
 
 /// The format that this release writes, and the newest that it reads.
@@ -102,6 +103,11 @@ impl ModelFile {
 
     /// The models, if rows can be assigned to them.
     pub fn table_model(&self) -> Result<&dyn TableModel> {
+        Ok(self.refittable()?)
+    }
+
+    /// The same models, which can also be fitted afresh to test rows.
+    pub fn refittable(&self) -> Result<&dyn Refit> {
         match self {
             Self::Regression(model) => Ok(model),
             Self::Classifier(_) => {
