@@ -185,6 +185,8 @@ fn mistakes_name_their_cause() {
         ("y ~ poly(x, 8)", "more distinct values"),
         ("y ~ bs(x, knots=11)", "strictly between"),
         ("y ~ log(z - 1)", "row 2: log(z - 1) has no finite value, as z is 1"),
+        ("y ~ bs(I(x - 0.5), knots=1e-320)", "has no finite value"),
+        ("y ~ I(1e200 * x):I(1e200 * z):I(0 * x)", "is infinite"),
         ("g ~ x", "row 1: 'b' in column 'g' is not a number"),
     ] {
         let message = failure(formula, &sample()).to_string();

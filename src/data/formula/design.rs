@@ -196,9 +196,7 @@ impl Design {
             let mut column = if uses[factor][part] == 0 { std::mem::take(first) } else { first.clone() };
             for &(factor, part) in rest {
                 column.to_mut().iter_mut().zip(&*parts[factor][part]).for_each(|(value, by)| *value *= by);
-            }
-            if let Cow::Owned(values) = &column {
-                check_bounded(values, table, || quoted(name))?;
+                check_bounded(&column, table, || quoted(name))?;
             }
             Ok(column)
         };
@@ -206,19 +204,29 @@ impl Design {
     }
 
     fn columns_of<'t>(&self, factor: &Factor, table: &'t Table) -> Result<Vec<Cow<'t, [f64]>>> {
-        let input = || factor.input.evaluate(table);
-        let columns = match (self.learned.about(factor), &factor.kind) {
-            (Some(Lesson::Categories(levels)), _) => levels.indicators(factor, table)?,
-            (Some(Lesson::Polynomials(basis)), _) => basis.columns(&input()?),
-            (Some(Lesson::Splines(basis)), Kind::Spline { degree, .. }) => basis.columns(*degree, &input()?),
+        let lesson = self.learned.about(factor);
+        if let Some(Lesson::Categories(levels)) = lesson {
+            return Ok(levels.indicators(factor, table)?.into_iter().map(Cow::Owned).collect());
+        }
+        let values = factor.input.evaluate(table)?;
+        let columns = match (lesson, &factor.kind) {
+            (Some(Lesson::Polynomials(basis)), _) => basis.columns(&values),
+            (Some(Lesson::Splines(basis)), Kind::Spline { degree, .. }) => basis.columns(*degree, &values),
             (_, Kind::Polynomial { degree, .. }) => {
-                let values = input()?;
                 let next = |power: &Vec<f64>| Some(power.iter().zip(&*values).map(|(p, x)| p * x).collect());
                 std::iter::successors(Some(values.to_vec()), next).take(*degree).collect()
             }
-            _ => return Ok(vec![input()?]),
+            _ => return Ok(vec![values]),
         };
-        Ok(columns.into_iter().map(Cow::Owned).collect())
+        // An overflow can end as NaN, which would pass for a missing cell.
+        let overflow =
+            |column: &Vec<f64>| column.iter().zip(&*values).position(|(p, x)| !p.is_finite() && !x.is_nan());
+        match columns.iter().find_map(overflow) {
+            Some(row) => {
+                Err(Error::Data(format!("{}: {} has no finite value", table.place(row), factor.label)))
+            }
+            None => Ok(columns.into_iter().map(Cow::Owned).collect()),
+        }
     }
 }
 

@@ -27,7 +27,6 @@ pub(super) enum Origin {
     /// This crate, from a worksheet: commas, but the table may start anywhere.
     Sheet,
     /// This crate, from typed columns: commas, a header, and then nothing but rows.
-    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     Columns,
 }
 
