@@ -25,6 +25,8 @@ const REPEATS: (usize, usize) = (10, 100);
 const LEAVE_ONE_OUT_ROWS: usize = 200;
 const FOLDS: usize = 10;
 const MAX_NESTED_TERMS: usize = 100;
+/// A few fractions can be classes, as the doses 0.5, 1 and 2 are. More are a measurement.
+const MOST_FRACTIONAL_CLASSES: usize = 5;
 
 /// A row of the table, and its class.
 type Labelled = (usize, usize);
@@ -108,15 +110,22 @@ fn labelled_rows(
     let present: Vec<usize> = (0..levels.len()).filter(|&code| occurs[code]).collect();
 
     let (name, count) = (quoted(name), present.len());
+    let numbers: Option<Vec<f64>> = present.iter().map(|&code| levels[code].parse().ok()).collect();
+    let is_measurement = count > MOST_FRACTIONAL_CLASSES
+        && numbers.is_some_and(|numbers| numbers.iter().any(|value| value.fract().abs() > 0.0));
     match present[..] {
         [] => Err(Error::Data("no row has a value in every column of the formula".into())),
         [only] => Err(Error::Data(format!(
             "{name} is {} in every complete row; a classifier needs at least two classes",
             quoted(&levels[only])
         ))),
+        _ if is_measurement => Err(Error::Data(format!(
+            "{name} has {count} different values with fractions among them, so it is a measurement and \
+             not a class; use `plurifit fit` for a regression"
+        ))),
         _ if count > MAX_CLASSES => Err(Error::Limit(format!(
             "{name} has {count} different values, and the limit is {MAX_CLASSES} classes; \
-             if it is a measurement, it needs a regression"
+             if it is a measurement, use `plurifit fit` for a regression"
         ))),
         _ if 2 * count > rows.len() => Err(Error::Data(format!(
             "{name} has {count} different values in {} complete rows; a classifier needs at least twice \
