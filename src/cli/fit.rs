@@ -105,6 +105,7 @@ impl Fit {
             weights: self.weights.clone(),
             group: self.group.clone(),
             label: self.label.clone(),
+            combine: self.search.combine,
         })
     }
 }

@@ -74,7 +74,12 @@ impl Motion {
     fn settings(&self, session: &Session) -> Result<motion::Settings> {
         let noise = motion::Settings::default().search.noise;
         let search = search::Settings { noise, ..self.search.settings(session)? };
-        Ok(motion::Settings { search, kind: self.motion, layout: self.search.layout() })
+        Ok(motion::Settings {
+            search,
+            kind: self.motion,
+            layout: self.search.layout(),
+            combine: self.search.combine,
+        })
     }
 }
 

@@ -26,6 +26,9 @@ pub(super) struct SearchOptions {
     /// How the models share the inputs
     #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
     layout: LayoutOption,
+    /// Mix the assignments of several layouts, gates and noises, weighted by held-out likelihood
+    #[arg(long)]
+    pub combine: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -57,6 +57,31 @@ pub struct AcmWeights {
     pub failures: Vec<usize>,
 }
 
+impl AcmWeights {
+    /// Step 5: the weights above `least` go to fits on all the rows, which `fit` makes of the candidates
+    /// that it is given, in rising order. Should all those fail, the lighter ones get their turn.
+    pub(crate) fn combine<E>(
+        mut self,
+        least: f64,
+        fit: impl Fn(&[usize]) -> Result<Vec<Option<E>>>,
+    ) -> Result<Option<Combination<E>>> {
+        let (heavy, light): (Vec<usize>, Vec<usize>) =
+            (0..self.weights.len()).partition(|&k| self.weights[k] > least);
+        for chosen in [heavy, light] {
+            let mut members = Vec::new();
+            for (&candidate, fit) in chosen.iter().zip(fit(&chosen)?) {
+                let weight = self.weights[candidate].max(f64::MIN_POSITIVE);
+                self.failures[candidate] += usize::from(fit.is_none());
+                members.extend(fit.map(|estimate| Member { candidate, weight, estimate }));
+            }
+            if let Some(combination) = Combination::new(members, self.failures.clone()) {
+                return Ok(Some(combination));
+            }
+        }
+        Ok(None)
+    }
+}
+
 impl Acm {
     /// Steps 1 to 5 on the rows `0..rows`.
     pub fn combine<P: Procedure>(
@@ -77,30 +102,15 @@ impl Acm {
                 .map(|(k, procedure)| attempts.allow(k, likelihood(procedure)))
                 .collect()
         };
-        let AcmWeights { weights, mut failures, .. } =
+        let weighed =
             self.average(procedures.len(), rows, runtime, score)?.ok_or_else(|| attempts.all_failed())?;
-
-        // Step 5: the weights go to fits on all the rows. Should every candidate with weight fail
-        // there, the light ones get their turn.
         let all: Vec<usize> = (0..rows).collect();
-        let (heavy, light): (Vec<usize>, Vec<usize>) =
-            (0..procedures.len()).partition(|&k| weights[k] > Combination::<P::Estimate>::NEGLIGIBLE);
-        for candidates in [heavy, light] {
-            let fits = runtime.map(candidates, rows * ROW_COST, |k| {
-                runtime.checkpoint("fitting on all rows", None)?;
-                Ok((k, attempts.allow(k, procedures[k].fit(&all, self.seed))?))
-            });
-            let mut members = Vec::new();
-            for (candidate, fit) in fits.into_iter().collect::<Result<Vec<_>>>()? {
-                let weight = weights[candidate].max(f64::MIN_POSITIVE);
-                failures[candidate] += usize::from(fit.is_none());
-                members.extend(fit.map(|estimate| Member { candidate, weight, estimate }));
-            }
-            if let Some(combination) = Combination::new(members, failures.clone()) {
-                return Ok(combination);
-            }
-        }
-        Err(attempts.all_failed())
+        let fit = |&k: &usize| {
+            runtime.checkpoint("fitting on all rows", None)?;
+            attempts.allow(k, procedures[k].fit(&all, self.seed))
+        };
+        let fit_all = |chosen: &[usize]| runtime.map(chosen, rows * ROW_COST, fit).into_iter().collect();
+        weighed.combine(Combination::<P::Estimate>::NEGLIGIBLE, fit_all)?.ok_or_else(|| attempts.all_failed())
     }
 
     /// Steps 1 to 4, for candidates that share work or whose final fits the caller has already.

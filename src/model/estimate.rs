@@ -69,6 +69,12 @@ impl Member {
     pub fn alone(mixture: Mixture) -> Self {
         Self { name: String::new(), weight: 1.0, beta: 0.5, mixture }
     }
+
+    /// The member whose model `m` is this one's `order[m]`.
+    #[must_use]
+    pub fn reordered(self, order: &[usize]) -> Self {
+        Self { mixture: self.mixture.reordered(order), ..self }
+    }
 }
 
 /// All that is needed to assign, predict and compute risk, in the user's units.

@@ -11,7 +11,8 @@ pub use kind::MotionKind;
 pub use matches::{COLUMNS, Match, matches_of, table_of};
 use prepared::Prepared;
 
-use crate::model::{GateKind, Layout, Member};
+use crate::mixing::{Candidate, Choices, Mixed};
+use crate::model::{GateKind, Layout};
 use crate::search::{self, CountScore, NoiseChoice, Problem};
 use crate::{Result, Runtime};
 
@@ -24,13 +25,15 @@ pub struct Settings {
     pub kind: Option<MotionKind>,
     /// Whether motions have regions of their own, or are interleaved.
     pub layout: Option<Layout>,
+    /// Whether to mix the soft assignments of every noise, and every gate that the layout allows.
+    pub combine: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         // Matching errors have heavy tails.
         let search = search::Settings { noise: NoiseChoice::StudentT, ..search::Settings::default() };
-        Self { search, kind: Some(MotionKind::Affine), layout: None }
+        Self { search, kind: Some(MotionKind::Affine), layout: None, combine: false }
     }
 }
 
@@ -52,6 +55,8 @@ pub struct Fit {
     pub counts: Vec<CountScore>,
     /// How many matches were worth one independent match: above 1 if neighbours share their errors.
     pub redundancy: f64,
+    /// For a combination, each candidate with its weight. The other fields are those of the heaviest.
+    pub candidates: Vec<Candidate>,
 }
 
 /// Finds the motions among point matches, their count, and the wrong matches.
@@ -59,10 +64,11 @@ pub struct Fit {
 pub fn segment_matches(matches: &[Match], settings: &Settings, runtime: &Runtime) -> Result<Fit> {
     let prepared = Prepared::new(matches, settings.kind)?;
     let problem = problem(&prepared, settings.layout);
-    let found = search::find_models(&problem, &settings.search, runtime)?;
-    let mixture = found.mixture.reordered(&found.mixture.by_falling_weight());
-    let (model, layout) =
-        prepared.motions(vec![Member::alone(mixture)], problem.families, &found.searched_rows);
+    let choices = settings.combine.then(|| choices(settings.layout));
+    let Mixed { found, members, candidates } = Mixed::search(&problem, &settings.search, choices, runtime)?;
+    let order = found.mixture.by_falling_weight();
+    let members = members.into_iter().map(|member| member.reordered(&order)).collect();
+    let (model, layout) = prepared.motions(members, problem.families, &found.searched_rows);
     Ok(Fit {
         model,
         layout,
@@ -71,7 +77,19 @@ pub fn segment_matches(matches: &[Match], settings: &Settings, runtime: &Runtime
         dropped: matches.len() - prepared.complete,
         counts: found.counts,
         redundancy: found.redundancy,
+        candidates,
     })
+}
+
+/// The search assumes heavy tails, but a candidate need not.
+fn choices(layout: Option<Layout>) -> Choices {
+    let regional = |hard| vec![GateKind::Neighbours { hard }, GateKind::Smooth { quadratic: true, hard }];
+    let gates = match layout {
+        None => [vec![GateKind::Constant], regional(false), regional(true)].concat(),
+        Some(Layout::Overlapping) => vec![GateKind::Constant],
+        Some(layout) => regional(layout == Layout::Disjoint),
+    };
+    Choices { gates, noise: NoiseChoice::Auto }
 }
 
 fn problem(prepared: &Prepared, layout: Option<Layout>) -> Problem<'_> {

@@ -12,7 +12,8 @@ pub use fitted::Regression;
 pub(crate) use prepared::Prepared;
 
 use crate::data::{Design, Formula, Table};
-use crate::model::{Gate, GateKind, Layout, Member, Mixture, Sharing, Source};
+use crate::mixing::{Candidate, Choices, Mixed};
+use crate::model::{Gate, GateKind, Layout, Mixture, Sharing, Source};
 use crate::search::{self, CountScore, Problem};
 use crate::{Error, Result, Runtime};
 
@@ -36,6 +37,8 @@ pub struct Settings {
     pub group: Option<String>,
     /// A column of known models, empty where unknown. The label 0 among other whole numbers marks an outlier.
     pub label: Option<String>,
+    /// Whether to mix the soft assignments of every layout, gate and noise that these settings allow.
+    pub combine: bool,
 }
 
 impl Settings {
@@ -67,6 +70,8 @@ pub struct Fit {
     pub counts: Vec<CountScore>,
     /// How many rows were worth one independent row: above 1 if neighbours share their errors.
     pub redundancy: f64,
+    /// For a combination, each candidate with its weight. The other fields are those of the heaviest.
+    pub candidates: Vec<Candidate>,
 }
 
 /// Finds the regressions in a table. Each model takes whichever of the formulas suits it; with none,
@@ -79,10 +84,11 @@ pub fn fit(table: &Table, formulas: &[Formula], settings: &Settings, runtime: &R
     let prepared = Prepared::new(table, &designs, settings, runtime)?;
     let continuous = settings.continuous.then(|| Continuous::new(&prepared)).transpose()?;
     let problem = problem(&prepared, continuous.as_ref(), settings)?;
-    let found = search::find_models(&problem, &settings.search, runtime)?;
+    let choices = settings.combine.then(|| choices(&problem, settings, prepared.domain.len()));
+    let Mixed { found, members, candidates } = Mixed::search(&problem, &settings.search, choices, runtime)?;
     let order = model_order(&found.mixture);
-    let mixture = found.mixture.reordered(&order);
-    let (model, layout) = prepared.regression(vec![Member::alone(mixture)], &order, &found.searched_rows);
+    let members = members.into_iter().map(|member| member.reordered(&order)).collect();
+    let (model, layout) = prepared.regression(members, &order, &found.searched_rows);
     Ok(Fit {
         model,
         layout,
@@ -91,6 +97,7 @@ pub fn fit(table: &Table, formulas: &[Formula], settings: &Settings, runtime: &R
         dropped: table.rows() - prepared.rows(),
         counts: found.counts,
         redundancy: found.redundancy,
+        candidates,
     })
 }
 
@@ -107,6 +114,16 @@ fn problem<'a>(
         may_be_empty: false,
         coupling: continuous.map(|continuous| continuous as _),
     })
+}
+
+/// A search for the layout lets a soft gate stand for a hard one, but as candidates they differ.
+fn choices(problem: &Problem, settings: &Settings, columns: usize) -> Choices {
+    let mut all = problem.gates.clone();
+    if settings.layout.is_none() {
+        let disjoint = gates(&Settings { layout: Some(Layout::Disjoint), ..settings.clone() }, columns);
+        all.extend(disjoint.into_iter().flatten().filter(|gate| !problem.gates.contains(gate)));
+    }
+    Choices { gates: all, noise: settings.search.noise }
 }
 
 /// The gates that suit a layout and a count of domain columns, simplest first.

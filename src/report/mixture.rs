@@ -64,27 +64,12 @@ pub(super) fn count_table(counts: &[CountScore], chosen: usize, redundancy: f64)
     text
 }
 
-/// The weights of a combination's members; nothing for a plain fit.
-pub(super) fn candidate_table(estimate: &Estimate) -> String {
-    let named = estimate.members.iter().filter(|member| !member.name.is_empty());
-    let rows: Vec<_> = named.map(|member| vec![percent(member.weight), member.name.clone()]).collect();
-    if rows.is_empty() {
-        String::new()
-    } else {
-        format!("\nMixed candidates (the models above are the first's)\n{}", aligned(&rows))
-    }
-}
-
-/// Adds `breaks` and `candidates` to a JSON summary, where the estimate has them.
+/// Adds `breaks` to a JSON summary, where the estimate has them.
 pub(super) fn add_optional_fields(estimate: &Estimate, summary: &mut Value) {
     if let Some(breaks) = estimate.breaks() {
         summary["breaks"] = json!(breaks);
         if estimate.domain[0].time {
             summary["break_dates"] = breaks.iter().map(|&at| crate::data::format_time(at)).collect();
         }
-    }
-    if !estimate.members[0].name.is_empty() {
-        summary["candidates"] =
-            estimate.members.iter().map(|m| json!({"name": m.name, "weight": m.weight})).collect();
     }
 }

@@ -1,6 +1,7 @@
 //! Results for people and for scripts: text, JSON and pictures.
 
 pub mod classifier;
+mod combination;
 mod mixture;
 pub mod motion;
 pub mod regression;

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::mixture::{add_optional_fields, candidate_table, count_table, outlier_words, shape_words, share};
+use super::combination::{add_candidates, candidate_table};
+use super::mixture::{add_optional_fields, count_table, outlier_words, shape_words, share};
 use super::text::{aligned, counted, number};
 use crate::io::model_file::motion_entries;
 use crate::model::{Layout, Region, TableModel};
@@ -150,7 +151,7 @@ pub fn summary(fit: &Fit) -> String {
         facts.push(["layout".into(), words.into()]);
     }
     text += &aligned(&facts.into_iter().map(Vec::from).collect::<Vec<_>>());
-    text + &candidate_table(estimate) + &count_table(&fit.counts, motions.len(), fit.redundancy)
+    text + &candidate_table(&fit.candidates) + &count_table(&fit.counts, motions.len(), fit.redundancy)
 }
 
 /// The summary for a script.
@@ -175,5 +176,6 @@ pub fn json(fit: &Fit) -> Value {
         );
     }
     add_optional_fields(estimate, &mut summary);
+    add_candidates(&fit.candidates, &mut summary);
     summary
 }

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::combination::{add_candidates, candidate_table};
 use super::mixture::{
-    add_optional_fields, candidate_table, count_table, layout_words, model_name, outlier_words, shape_words,
-    share,
+    add_optional_fields, count_table, layout_words, model_name, outlier_words, shape_words, share,
 };
 use super::text::{aligned, counted, number, position, resolved};
 use crate::io::model_file::regression_entries;
@@ -58,7 +58,7 @@ pub fn summary(fit: &Fit) -> String {
     facts.push(("log-likelihood", format!("{:.2}", fit.log_likelihood)));
     text +=
         &aligned(&facts.into_iter().map(|(name, value)| vec![name.to_owned(), value]).collect::<Vec<_>>());
-    text + &candidate_table(estimate) + &count_table(&fit.counts, models.len(), fit.redundancy)
+    text + &candidate_table(&fit.candidates) + &count_table(&fit.counts, models.len(), fit.redundancy)
 }
 
 /// The summary for a script.
@@ -76,6 +76,7 @@ pub fn json(fit: &Fit) -> Value {
         "redundancy": fit.redundancy,
     });
     add_optional_fields(estimate, &mut summary);
+    add_candidates(&fit.candidates, &mut summary);
     summary
 }
 

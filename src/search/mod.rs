@@ -19,12 +19,14 @@ mod sample;
 mod selection;
 mod settings;
 mod sums;
+mod variants;
 
 use std::sync::Arc;
 
 use context::Context;
 pub(crate) use count::tune;
 pub use settings::{MOST_MODELS, NoiseChoice, Settings};
+pub(crate) use variants::{Variant, Variants};
 
 use crate::model::{Family, GateKind, Mixture, Model, Source};
 use crate::{Error, Result, Runtime};
