@@ -88,6 +88,22 @@ impl Classifier {
                 .collect(),
         })
     }
+
+    /// Each row's own class, as a place among [`classes`](Self::classes); `None` if it is missing or another.
+    pub fn observed(&self, table: &Table) -> Result<Vec<Option<usize>>> {
+        let Categories { levels, codes } = labels(self.design(), table)?;
+        let place = |level: &String| self.classes().iter().position(|class| class == level);
+        let places: Vec<Option<usize>> = levels.iter().map(place).collect();
+        Ok(codes.into_iter().map(|code| *places.get(code as usize)?).collect())
+    }
+}
+
+fn labels(design: &Design, table: &Table) -> Result<Categories> {
+    let name = design.response_name();
+    Ok(match design.response_columns() == [name] {
+        true => table.column(name)?.categories(),
+        false => Column::Numbers(design.response(table)?.into_owned()).categories(),
+    })
 }
 
 /// The complete rows, each with its class, and the labels of those classes.
@@ -97,11 +113,7 @@ fn labelled_rows(
     inputs: &[Cow<[f64]>],
 ) -> Result<(Vec<Labelled>, Vec<String>)> {
     let name = design.response_name();
-    let Categories { levels, codes } = if design.response_columns() == [name] {
-        table.column(name)?.categories()
-    } else {
-        Column::Numbers(design.response(table)?.into_owned()).categories()
-    };
+    let Categories { levels, codes } = labels(design, table)?;
     let is_complete =
         |&row: &usize| codes[row] != Categories::MISSING && inputs.iter().all(|input| !input[row].is_nan());
     let rows: Vec<usize> = (0..table.rows()).filter(is_complete).collect();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::Session;
 use super::options::Results;
+use super::pictures::PictureOptions;
 use crate::classify::{CandidateKind, Classifier, Method, Settings};
 use crate::data::Formula;
 use crate::io::TableSource;
@@ -57,6 +58,8 @@ pub(super) struct Classify {
     /// Write the model file
     #[arg(long, value_name = "MODEL.json", help_heading = "Output")]
     save: Option<PathBuf>,
+    #[command(flatten)]
+    pictures: PictureOptions,
 }
 
 impl Classify {
@@ -69,6 +72,7 @@ impl Classify {
         let formula = Formula::parse(&self.formula)?;
         let mut results = Results::new(&[&self.table], self.json);
         let save = results.claim(&self.save)?;
+        let pictures = self.pictures.claim(&mut results)?;
 
         let table = TableSource::open(&self.table)?.read(formula.columns().as_deref(), &session.runtime)?;
         let classifier = Classifier::fit(&table, &formula, &settings, &session.runtime)?;
@@ -76,6 +80,10 @@ impl Classify {
         if let Some(mut out) = save {
             out.put(ModelFile::Classifier(classifier.clone()).to_json().as_bytes())?;
         }
+        pictures.write(
+            || report::plot::classifier(&classifier, &table, &session.runtime),
+            || report::page::classifier(&classifier, &table, &session.runtime),
+        )?;
         results.finish(
             session,
             || report::classifier::summary(&classifier, table.rows()),

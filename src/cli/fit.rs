@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::Session;
 use super::assign::write_assignments;
 use super::options::{Results, SearchOptions};
+use super::pictures::PictureOptions;
 use crate::assign::Rule;
 use crate::data::Formula;
 use crate::io::TableSource;
@@ -15,6 +16,7 @@ use crate::{Result, regression, report, search};
 const EXAMPLES: &str = "\
 Examples:
   plurifit fit data.csv                                   two numeric columns need no formula
+  plurifit fit data.csv \"y ~ x\" --plot lines.png --report fit.html
   plurifit fit data.csv \"log(y) ~ x + group\" --save model.json
   plurifit fit data.csv \"y ~ x\" \"y ~ poly(x, 2)\"          each model takes the form that suits it
   plurifit fit flow.csv \"flow ~ 1\" --domain year          levels that change over time
@@ -68,6 +70,8 @@ pub(super) struct Fit {
     /// Write the rows with their models, as `assign` would
     #[arg(long, value_name = "OUT.csv", help_heading = "Output")]
     assignments: Option<PathBuf>,
+    #[command(flatten)]
+    pictures: PictureOptions,
 }
 
 impl Fit {
@@ -77,6 +81,7 @@ impl Fit {
             self.formulas.iter().map(|text| Formula::parse(text)).collect::<Result<_>>()?;
         let mut results = Results::new(&[&self.table], self.json);
         let (save, assignments) = (results.claim(&self.save)?, results.claim(&self.assignments)?);
+        let pictures = self.pictures.claim(&mut results)?;
 
         let source = TableSource::open(&self.table)?;
         let named: Option<Vec<Vec<String>>> = formulas.iter().map(Formula::columns).collect();
@@ -92,6 +97,10 @@ impl Fit {
         if let Some(mut out) = assignments {
             write_assignments(&fit.model, &source, &Rule::default(), &mut out, &session.runtime)?;
         }
+        pictures.write(
+            || report::plot::regression(&fit.model, &table, &session.runtime),
+            || report::page::regression(&fit, &table, &session.runtime),
+        )?;
         results.finish(session, || report::regression::summary(&fit), || report::regression::json(&fit))
     }
 

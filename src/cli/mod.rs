@@ -5,6 +5,7 @@ mod classify;
 mod fit;
 mod motion;
 mod options;
+mod pictures;
 mod predict;
 mod progress;
 mod risk;
@@ -42,6 +43,12 @@ Examples:
   plurifit assign model.json new.csv
   plurifit motion a.png b.png --plot layers.png";
 
+const COMPLETIONS: &str = "\
+Examples:
+  plurifit completions bash > ~/.local/share/bash-completion/completions/plurifit
+  plurifit completions zsh > ~/.zfunc/_plurifit          with ~/.zfunc in fpath
+  plurifit completions fish > ~/.config/fish/completions/plurifit.fish";
+
 #[derive(Subcommand)]
 enum Command {
     Fit(fit::Fit),
@@ -52,6 +59,7 @@ enum Command {
     Motion(motion::Motion),
     Simulate(simulate::Simulate),
     /// Print a script that completes these commands in a shell
+    #[command(after_help = COMPLETIONS)]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
@@ -72,6 +80,9 @@ pub fn run() -> ExitCode {
     let progress = progress::Spinner::new();
     let runtime = progress.watch(Runtime::new(arguments.threads.map_or(0, usize::from)));
     let session = Session { seed: arguments.seed, runtime, progress };
+    if matches!(arguments.command, Command::Assign(_) | Command::Predict(_) | Command::Simulate(_)) {
+        session.progress.yield_to_rows();
+    }
     let outcome = match arguments.command {
         Command::Fit(command) => command.run(&session),
         Command::Assign(command) => command.run(&session),

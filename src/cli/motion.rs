@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::Session;
 use super::assign::write_assignments;
 use super::options::{Results, SearchOptions};
+use super::pictures::PictureOptions;
 use crate::assign::Rule;
 use crate::io::TableSource;
 use crate::io::model_file::ModelFile;
@@ -41,6 +42,8 @@ pub(super) struct Motion {
     /// Write the matches with their motions, as `assign` would
     #[arg(long, value_name = "OUT.csv", help_heading = "Output")]
     assignments: Option<PathBuf>,
+    #[command(flatten)]
+    pictures: PictureOptions,
 }
 
 /// A kind, or `None` for `auto`. The alias keeps clap from taking the option itself as optional.
@@ -57,6 +60,7 @@ impl Motion {
         let settings = self.settings(session)?;
         let mut results = Results::new(&[&self.input], self.json);
         let (save, assignments) = (results.claim(&self.save)?, results.claim(&self.assignments)?);
+        let pictures = self.pictures.claim(&mut results)?;
 
         let source = open_matches(&self.input)?;
         let matches = motion::matches_of(&source.read(Some(&COLUMNS.map(String::from)), &session.runtime)?)?;
@@ -68,6 +72,10 @@ impl Motion {
         if let Some(mut out) = assignments {
             write_assignments(&fit.model, &source, &Rule::default(), &mut out, &session.runtime)?;
         }
+        pictures.write(
+            || report::plot::matches(&fit.model, &motion::table_of(&matches)?, &session.runtime),
+            || report::page::matches(&fit, &motion::table_of(&matches)?, &session.runtime),
+        )?;
         results.finish(session, || report::motion::summary(&fit), || report::motion::json(&fit))
     }
 

@@ -1,9 +1,10 @@
 //! `plurifit risk`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Session;
 use super::options::{Results, RuleOptions};
+use super::pictures::PictureOptions;
 use crate::data::find_column;
 use crate::io::TableSource;
 use crate::io::model_file::ModelFile;
@@ -48,6 +49,8 @@ pub(super) struct Risk {
     /// Print JSON in place of the summary
     #[arg(long, help_heading = "Output")]
     json: bool,
+    #[command(flatten)]
+    pictures: PictureOptions,
 }
 
 impl Risk {
@@ -61,7 +64,10 @@ impl Risk {
             seed: session.seed,
         };
         settings.check()?;
-        let results = Results::new(&[], self.json);
+        let inputs: Vec<&Path> =
+            [&*self.model, &self.table].into_iter().chain(self.truth.as_deref()).collect();
+        let mut results = Results::new(&inputs, self.json);
+        let pictures = self.pictures.claim(&mut results)?;
         let (file, truth) =
             (ModelFile::open(&self.model)?, self.truth.as_deref().map(ModelFile::open).transpose()?);
         let (model, truth) = (file.refittable()?, truth.as_ref().map(ModelFile::table_model).transpose()?);
@@ -78,6 +84,10 @@ impl Risk {
             Some(truth) => risk::against(model, truth, &table, &settings, &session.runtime)?,
             None => risk::estimate(model, &table, &settings, &session.runtime)?,
         };
+        pictures.write(
+            || Ok(report::plot::risk(&risk, &settings)),
+            || report::page::risk(&risk, &settings, &file, &table, &session.runtime),
+        )?;
         results.finish(
             session,
             || report::risk::summary(&risk, &settings),

@@ -28,15 +28,19 @@ pub fn summary(classifier: &Classifier, table_rows: usize) -> String {
         );
         candidates.push(row);
     }
-    let method = match classifier.method() {
+    let method = method_words(classifier.method());
+    format!("{text}\n\n{}\n{method}:\n{}", aligned(&classes), aligned(&candidates))
+}
+
+pub(super) fn method_words(method: Method) -> &'static str {
+    match method {
         Method::Acm => "Mixed by likelihood on held-out halves of the rows (ACM)",
         Method::Sequential => "Mixed by the likelihood of each row given those before it",
         Method::Averaged => "Mixed sequentially, and averaged over the last sample sizes",
         Method::Aic => "Chosen by AIC",
         Method::Bic => "Chosen by BIC",
         Method::Cv => "Chosen by cross-validated errors",
-    };
-    format!("{text}\n\n{}\n{method}:\n{}", aligned(&classes), aligned(&candidates))
+    }
 }
 
 /// The summary for a script.

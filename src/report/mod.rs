@@ -4,6 +4,8 @@ pub mod classifier;
 mod combination;
 mod mixture;
 pub mod motion;
+pub mod page;
+pub mod plot;
 pub mod regression;
 pub mod risk;
 mod text;

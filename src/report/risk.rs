@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 use super::text::{aligned, counted, number, percent};
 use crate::risk::{Figure, Loss, Risk, Settings};
 
-fn is_estimated(risk: &Risk) -> bool {
+pub(super) fn is_estimated(risk: &Risk) -> bool {
     risk.total.standard_error.is_some()
 }
 
-fn overall(risk: &Risk) -> [(&'static str, Figure); 4] {
+pub(super) fn overall(risk: &Risk) -> [(&'static str, Figure); 4] {
     [
         ("estimation", risk.estimation),
         ("misclassification", risk.misclassification),
@@ -19,7 +19,7 @@ fn overall(risk: &Risk) -> [(&'static str, Figure); 4] {
 }
 
 /// An estimate that cannot be told from zero is shown as a bound.
-fn figure_text(figure: Figure) -> String {
+pub(super) fn figure_text(figure: Figure) -> String {
     match figure.unresolved_below() {
         Some(bound) => format!("under {} *", number(bound, 2)),
         None => with_error(figure),
@@ -33,12 +33,27 @@ fn with_error(figure: Figure) -> String {
     }
 }
 
-/// The summary for a terminal.
-pub fn summary(risk: &Risk, settings: &Settings) -> String {
+pub(super) fn title(risk: &Risk, settings: &Settings) -> String {
     let loss = if settings.loss == Loss::Squared { "squared" } else { "absolute" };
     let (what, basis) =
         if is_estimated(risk) { ("Estimated risk", "") } else { ("Risk", ", against the truth") };
-    let mut text = format!("{what} with {loss} loss on {}{basis}", counted(risk.rows, "test row"));
+    format!("{what} with {loss} loss on {}{basis}", counted(risk.rows, "test row"))
+}
+
+/// A true model's number, with its label if it has one.
+pub(super) fn true_name(risk: &Risk, k: usize) -> String {
+    let label = risk.names[k].as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+    format!("{}{label}", k + 1)
+}
+
+pub(super) fn has_unresolved(risk: &Risk) -> bool {
+    let overall = overall(risk).map(|(_, figure)| figure);
+    overall.iter().chain(&risk.per_model).any(|figure| figure.unresolved_below().is_some())
+}
+
+/// The summary for a terminal.
+pub fn summary(risk: &Risk, settings: &Settings) -> String {
+    let mut text = title(risk, settings);
     if risk.dropped > 0 {
         text += &format!(" ({} dropped for a missing cell)", counted(risk.dropped, "row"));
     }
@@ -78,8 +93,7 @@ fn model_table(risk: &Risk) -> String {
     let mut rows = vec![[source, "share", "paired with", "risk (9)"].map(String::from).to_vec()];
     rows[0].extend((1..=risk.confusion[0].len()).map(|m| format!("to model {m}")));
     for (k, confusion) in risk.confusion.iter().enumerate() {
-        let label = risk.names[k].as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
-        let mut row = vec![format!("{}{label}", k + 1), percent(risk.shares[k])];
+        let mut row = vec![true_name(risk, k), percent(risk.shares[k])];
         if risk.shares[k] > 0.0 {
             row.extend([format!("model {}", risk.pairing[k] + 1), figure_text(risk.per_model[k])]);
             row.extend(confusion.iter().map(|&probability| percent(probability)));
@@ -96,9 +110,7 @@ fn assumptions(risk: &Risk, settings: &Settings) -> String {
          stands in for the truth, and its own sampling error is taken off. That assumes that the truth\n\
          has the model's forms, that the fresh fit found it, and that the model never saw these rows.\n"
     );
-    let mut figures =
-        overall(risk).map(|(_, figure)| figure).into_iter().chain(risk.per_model.iter().copied());
-    if figures.any(|figure| figure.unresolved_below().is_some()) {
+    if has_unresolved(risk) {
         text += "* Too small for this test set to tell from zero.\n";
     }
     text

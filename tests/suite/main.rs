@@ -6,5 +6,6 @@ mod mixing;
 
 mod formulas;
 mod outputs;
+mod pictures;
 mod risk;
 mod table_files;

@@ -169,6 +169,14 @@ impl Design {
         self.formula.inputs()
     }
 
+    /// Whether a term takes this column's own values as categories.
+    pub fn reads_as_category(&self, column: &str) -> bool {
+        self.formula.used_factors().any(|factor| {
+            matches!(&factor.input, Expression::Column(name) if name == column)
+                && matches!(self.learned.about(factor), Some(Lesson::Categories(_)))
+        })
+    }
+
     /// The left side in each row; NaN where a cell is missing.
     pub fn response<'t>(&self, table: &'t Table) -> Result<Cow<'t, [f64]>> {
         self.formula.response.evaluate(table)

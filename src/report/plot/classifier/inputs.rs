@@ -1,0 +1,95 @@
+//! The classes along each input, and on a map of two.
+
+use super::Classified;
+use super::bins::{Bin, contrast, mark_shares};
+use crate::data::{Column, Table};
+use crate::numeric::kernels::argmax;
+use crate::report::plot::draw::{Area, Axis, Cloud, Figure, Panel, Scale};
+use crate::report::plot::mixture::axis_for;
+use crate::{Result, Runtime};
+
+/// Points along the curves of a lone input.
+const STEPS: usize = 240;
+/// Half the width of a level's line, where levels are 1 apart.
+const HALF_WIDTH: f64 = 0.3;
+
+/// One input, and the classes along it.
+pub(super) struct Input {
+    axis: Axis,
+    bins: Vec<Bin>,
+    /// For a lone numeric input, bins so narrow that they trace the probabilities themselves.
+    narrow: Option<Vec<Bin>>,
+}
+
+impl Input {
+    fn is_numeric(&self) -> bool {
+        !matches!(self.axis.scale, Scale::Levels(_))
+    }
+}
+
+impl Classified<'_> {
+    /// The inputs, with those first along which the probabilities change most.
+    pub(super) fn inputs(&self) -> Result<Vec<Input>> {
+        let design = self.classifier.design();
+        let names = design.inputs();
+        let count = ((1.5 * (self.rows() as f64).cbrt()) as usize).clamp(3, 30);
+        let input = |name: &String| {
+            if design.reads_as_category(name) {
+                let labels = self.table.column(name)?.categories();
+                let codes: Vec<f64> = labels.codes.iter().map(|&code| code.into()).collect();
+                let bins = self.bins(&codes, &Vec::from_iter((0..labels.levels.len()).map(|at| at as f64)));
+                return Ok(Input { axis: Axis::levels(name, labels.levels), bins, narrow: None });
+            }
+            let values = self.table.numbers(name)?;
+            let bins = |count| self.bins(values, &self.even_edges(values, count));
+            let axis = axis_for(self.table, name, values, &self.classes);
+            Ok(Input { axis, bins: bins(count), narrow: (names.len() == 1).then(|| bins(STEPS)) })
+        };
+        let mut inputs: Vec<Input> = names.iter().map(input).collect::<Result<_>>()?;
+        inputs.sort_by(|a, b| contrast(&b.bins).total_cmp(&contrast(&a.bins)));
+        Ok(inputs)
+    }
+
+    /// Lines for the mean probabilities, and marks for the observed shares.
+    pub(super) fn along(&self, input: &Input, cell: Area) -> Panel {
+        let label = match self.classifier.classes() {
+            [_, second] => format!("probability of {second}"),
+            _ => "probability".into(),
+        };
+        let mut panel = Panel::new(cell, "", &input.axis, &Axis::between(&label, [0.0, 1.0]).padded());
+        for class in self.traced() {
+            let point = |bin: &Bin, side: f64| [bin.place + side, bin.predicted[class]];
+            if input.is_numeric() {
+                let bins = input.narrow.as_ref().unwrap_or(&input.bins);
+                panel.curve(&bins.iter().map(|bin| point(bin, 0.0)).collect::<Vec<_>>(), class + 1);
+            } else {
+                let ledge = |bin| [-HALF_WIDTH, HALF_WIDTH].map(|side| point(bin, side));
+                input.bins.iter().for_each(|bin| panel.curve(&ledge(bin), class + 1));
+            }
+        }
+        self.traced().for_each(|class| mark_shares(&mut panel, &input.bins, class));
+        panel
+    }
+
+    /// The rows on the first two numeric inputs. If there are no others, the likeliest class lies behind.
+    pub(super) fn map(&self, inputs: &[Input], figure: &mut Figure, runtime: &Runtime) -> Result<()> {
+        let mut numeric = inputs.iter().filter(|input| input.is_numeric()).map(|input| &input.axis);
+        let (Some(across), Some(up)) = (numeric.next(), numeric.next()) else { return Ok(()) };
+        let is_whole = inputs.len() == 2;
+        let heading = if is_whole { "The rows, over the likeliest class" } else { "The rows" };
+        let mut panel = Panel::new(figure.row(400.0), heading, across, up);
+        let likeliest = |[x, y]: [Vec<f64>; 2]| {
+            let columns = [(across, x), (up, y)].map(|(axis, at)| (axis.label.clone(), Column::Numbers(at)));
+            let p = self.classifier.probabilities(&Table::new(columns.into())?, runtime)?;
+            Result::Ok((0..p[0].len()).map(|at| 1 + argmax(p.iter().map(|p| p[at]))).collect())
+        };
+        if is_whole {
+            // A term such as log(x) may have no value in the margin, and the rows then stand alone.
+            panel.regions(|points| likeliest(points).unwrap_or_default());
+        }
+        let (x, y) = (self.table.numbers(&across.label)?, self.table.numbers(&up.label)?);
+        panel.cloud(Cloud { x, y, classes: &self.classes });
+        figure.add(&panel);
+        Ok(())
+    }
+}

@@ -1,0 +1,42 @@
+//! With one category and no numeric input: the rows of each level side by side.
+
+use super::{Scene, reach, values};
+use crate::Result;
+use crate::report::plot::assigned::only;
+use crate::report::plot::draw::{Axis, Cloud, Figure, Panel};
+
+/// Half the width of a level's strip, where levels are 1 apart.
+const HALF_WIDTH: f64 = 0.36;
+/// The multiples of the golden ratio spread rows evenly across a strip, in any order.
+const GOLDEN: f64 = 0.618_033_988_749_895;
+
+impl Scene<'_> {
+    pub(super) fn strips(&self, figure: &mut Figure) -> Result<()> {
+        let (name, classes) = (&self.categorical[0], &self.assigned.classes[..]);
+        let labels = self.table.column(name)?.categories();
+        let offset = |row: usize| 1.7 * HALF_WIDTH * ((row as f64 * GOLDEN).fract() - 0.5);
+        let x: Vec<f64> =
+            labels.codes.iter().enumerate().map(|(row, &code)| f64::from(code) + offset(row)).collect();
+        let mut examples = vec![None; labels.levels.len()];
+        classes.iter().flatten().for_each(|&row| examples[labels.codes[row] as usize] = Some(row));
+        let examples: Vec<usize> = examples.into_iter().flatten().collect();
+        let heights = values(self.model, &only(self.table, &self.categorical)?.select(&examples))?;
+        let ledges = |m: usize| {
+            let ledge = |(&row, &y): (&usize, &f64)| {
+                [-HALF_WIDTH, HALF_WIDTH].map(|side| [f64::from(labels.codes[row]) + side, y])
+            };
+            examples.iter().zip(&heights[m]).map(ledge)
+        };
+
+        let axis = Axis::levels(name, labels.levels.clone());
+        let mut panel = Panel::new(figure.grid(1)[0], "", &axis, &self.response_axis);
+        for (m, model) in self.model.models().iter().enumerate() {
+            let reach = reach(model);
+            ledges(m).for_each(|ledge| panel.band(&ledge, reach, m + 1));
+        }
+        panel.cloud(Cloud { x: &x, y: &self.response, classes });
+        (0..heights.len()).for_each(|m| ledges(m).for_each(|ledge| panel.curve(&ledge, m + 1)));
+        figure.add(&panel);
+        Ok(())
+    }
+}
