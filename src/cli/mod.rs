@@ -4,6 +4,7 @@ mod assign;
 mod classify;
 mod fit;
 mod motion;
+mod motion_images;
 mod options;
 mod pictures;
 mod predict;

@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Session;
 use super::assign::write_assignments;
+use super::motion_images::ImageOptions;
 use super::options::{Results, SearchOptions};
 use super::pictures::PictureOptions;
 use crate::assign::Rule;
@@ -16,16 +17,21 @@ use crate::{Result, report, search};
 
 const EXAMPLES: &str = "\
 Examples:
+  plurifit motion a.png b.png --plot layers.png               moving objects, tinted and outlined
+  plurifit motion a.png b.png --labels labels.png             the layer of every pixel
   plurifit motion matches.csv --assignments labelled.csv      rows of x1,y1,x2,y2
   plurifit motion matches.csv --motion homography             the planes of a scene";
 
-/// Find the motions between two frames, from point matches
+/// Find the motions between two frames, from the images or from point matches
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Motion {
-    /// A table of x1,y1,x2,y2, with that header or none
-    #[arg(value_name = "MATCHES")]
+    /// The first image; or, alone, a table of x1,y1,x2,y2 with that header or none
+    #[arg(value_name = "A|MATCHES")]
     input: PathBuf,
+    /// The second image. Both may be PNG, JPEG, TIFF, BMP, PNM or WebP
+    #[arg(value_name = "B", conflicts_with_all = ["assignments", "combine"])]
+    second: Option<PathBuf>,
 
     /// The kind of motion; `auto` gives each the simplest that explains it
     #[arg(long, default_value = "affine", ignore_case = true, value_parser = kind_parser(), help_heading = "Models")]
@@ -44,6 +50,8 @@ pub(super) struct Motion {
     assignments: Option<PathBuf>,
     #[command(flatten)]
     pictures: PictureOptions,
+    #[command(flatten)]
+    images: ImageOptions,
 }
 
 /// A kind, or `None` for `auto`. The alias keeps clap from taking the option itself as optional.
@@ -58,9 +66,13 @@ fn kind_parser() -> impl TypedValueParser<Value = Choice> {
 impl Motion {
     pub fn run(self, session: &Session) -> Result<()> {
         let settings = self.settings(session)?;
-        let mut results = Results::new(&[&self.input], self.json);
+        let mut results =
+            Results::new(&[&self.input, self.second.as_ref().unwrap_or(&self.input)], self.json);
         let (save, assignments) = (results.claim(&self.save)?, results.claim(&self.assignments)?);
         let pictures = self.pictures.claim(&mut results)?;
+        if let Some(second) = &self.second {
+            return self.images.run([&self.input, second], &settings, save, pictures, results, session);
+        }
 
         let source = open_matches(&self.input)?;
         let matches = motion::matches_of(&source.read(Some(&COLUMNS.map(String::from)), &session.runtime)?)?;

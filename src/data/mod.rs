@@ -2,12 +2,14 @@
 
 mod column;
 mod formula;
+mod plane;
 mod table;
 mod time;
 
 pub use column::{Categories, Column};
 pub use formula::{Design, Formula, Learned};
 pub(crate) use formula::{Knots, Splines};
+pub use plane::{Frame, Plane, Samples};
 pub use table::Table;
 #[cfg(feature = "files")]
 pub(crate) use table::{MAX_COLUMNS, Places, check_width, not_a_number};

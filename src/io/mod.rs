@@ -1,6 +1,7 @@
 //! Table, image and model files.
 
 mod cell_writer;
+pub mod image;
 mod output;
 mod rows;
 mod table;

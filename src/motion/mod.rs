@@ -1,12 +1,14 @@
 //! Several motions between two frames.
 
 mod fitted;
+mod images;
 mod kind;
 mod matches;
 mod prepared;
 mod refit;
 
 pub use fitted::{Motion, Motions};
+pub use images::{Agreement, Layer, Layers, MOST_LAYERS, segment_images};
 pub use kind::MotionKind;
 pub use matches::{COLUMNS, Match, matches_of, table_of};
 use prepared::Prepared;

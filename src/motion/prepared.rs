@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{COLUMNS, Match, MotionKind, Motions};
+use super::{COLUMNS, Match, Motion, MotionKind, Motions};
 use crate::model::{
     Background, DomainColumn, Estimate, Family, Keypoints, Layout, Member, Mixture, Rows, Samples, Source,
     regions,
@@ -86,6 +86,12 @@ impl Prepared {
             model.noise = model.noise.scaled(self.scalings[0].unit);
         }
         Mixture { gate: mixture.gate.in_user_units(&self.scalings[..2]), ..mixture }
+    }
+
+    /// A motion's parameters in standard units, and the size of that unit.
+    pub fn in_standard_units(&self, motion: &Motion) -> (Vec<f64>, f64) {
+        let inverse = self.scalings.map(|own| Scaling { centre: own.apply(0.0), unit: 1.0 / own.unit });
+        (motion.kind.in_user_units(&motion.parameters, &inverse), self.scalings[0].unit)
     }
 
     /// The finished model, from members in standard units.

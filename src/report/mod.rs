@@ -2,6 +2,7 @@
 
 pub mod classifier;
 mod combination;
+pub mod layers;
 mod mixture;
 pub mod motion;
 pub mod page;

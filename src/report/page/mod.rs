@@ -14,10 +14,10 @@ mod document;
 
 pub use document::Page;
 
-use super::plot::{self, Assigned, Classified, Matched, Scene, mixture};
+use super::plot::{self, Assigned, Classified, Layered, Matched, Scene, mixture};
 use crate::assign::Rule;
 use crate::classify::Classifier;
-use crate::data::Table;
+use crate::data::{Frame, Table};
 use crate::io::model_file::ModelFile;
 use crate::model::{Estimate, TableModel};
 use crate::risk::{Risk, Settings};
@@ -39,6 +39,13 @@ pub fn matches(fit: &motion::Fit, table: &Table, runtime: &Runtime) -> Result<Pa
     let matched = Matched::new(&fit.model, table, &assigned)?;
     let page = Page::new(&matched.title()).picture(&matched.overview()).summary(&super::motion::summary(fit));
     Ok(with_mixture(page.pictures(matched.residuals()), fit.model.estimate(), &fit.counts, &assigned))
+}
+
+/// The report of the motion layers of two frames.
+pub fn layers(layers: &motion::Layers, frames: [&Frame; 2], runtime: &Runtime) -> Result<Page> {
+    let layered = Layered::new(layers, frames, runtime)?;
+    let page = Page::new(&super::layers::title(layers)).picture(&layered.overview());
+    Ok(page.summary(&super::layers::summary(layers)).pictures(layered.masks(runtime)))
 }
 
 /// The report of a classifier on the table that it learned from.

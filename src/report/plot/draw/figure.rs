@@ -64,6 +64,11 @@ impl Figure {
         }
     }
 
+    /// Adds a remark that only the drawing could tell.
+    pub fn note(&mut self, text: String) {
+        self.notes.push(text);
+    }
+
     pub fn add(&mut self, panel: &Panel) {
         self.canvas.0 += &panel.markup();
         self.has_strays |= panel.has_strays;

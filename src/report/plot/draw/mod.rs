@@ -8,6 +8,7 @@ mod figure;
 mod font;
 mod legend;
 mod panel;
+mod photograph;
 mod ticks;
 
 pub(super) use axis::{Axis, Scale};

@@ -18,7 +18,7 @@ pub(crate) struct Panel {
     /// The rectangle between the axes.
     pub(super) area: Area,
     /// The axes, in the figure's coordinates.
-    frame: Canvas,
+    pub(super) frame: Canvas,
     /// What is clipped to the area, measured from its top left.
     pub(super) inside: Canvas,
     /// Whether a row lay beyond the axes.
@@ -150,6 +150,10 @@ impl Panel {
 
     /// Arrows, each from its first point to its second.
     pub fn arrows(&mut self, arrows: &[[[f64; 2]; 2]], class: usize) {
+        self.inside.strokes(&self.arrow_data(arrows), Line::solid(Colour::of_class(class), 1.1));
+    }
+
+    pub(super) fn arrow_data(&self, arrows: &[[[f64; 2]; 2]]) -> String {
         let mut data = String::new();
         for arrow in arrows {
             let [from, to] = arrow.map(|point| self.place(point));
@@ -160,7 +164,7 @@ impl Panel {
                 data += &(path(&[from, to]) + &path(&[barb(0.5), to, barb(-0.5)]));
             }
         }
-        self.inside.strokes(&data, Line::solid(Colour::of_class(class), 1.1));
+        data
     }
 
     pub(super) fn markup(&self) -> String {

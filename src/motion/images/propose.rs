@@ -1,0 +1,138 @@
+//! Candidate motions, from the same search that segments a table of matches.
+
+use std::ops::RangeInclusive;
+
+use super::MOST_LAYERS;
+use super::candidate::{Candidate, thinned};
+use super::matching::{Pair, spacing};
+use super::pyramid::distance;
+use super::refine::refine;
+use super::scene::Scene;
+use super::solids::join_solids;
+use crate::motion::{Match, MotionKind, Settings, segment_matches};
+use crate::{Error, Result, Runtime};
+
+/// Matches given to one search. Small layers that it misses stand out in the next.
+const SEARCHED: usize = 400;
+const MOST_SEARCHES: usize = 3;
+/// Fewer matches than this agree on a motion by chance.
+const FEWEST_MEMBERS: usize = 6;
+/// A match that a motion misses by less than this many working pixels is explained.
+const EXPLAINED: f32 = 0.3;
+/// Neighbours moved about alike if they differ by less than this share of the spacing.
+const ALIKE: f32 = 0.8;
+/// The fewest such neighbours of a match that is searched again.
+const FEWEST_ALIKE: usize = 2;
+
+/// Searches the matches, then those still unexplained, and refines each motion on its pixels.
+pub(super) fn propose(
+    pairs: &[Pair],
+    settings: &Settings,
+    scene: &Scene,
+    runtime: &Runtime,
+) -> Result<Vec<Candidate>> {
+    // It leaves each point free along a line, so nothing here could say what it fails to explain.
+    if settings.kind == Some(MotionKind::Fundamental) {
+        return broadly(0..=MOST_LAYERS, pairs, settings, scene, runtime);
+    }
+    let mut candidates: Vec<Candidate> = Vec::new();
+    let mut unexplained = pairs.to_vec();
+    for _ in 0..MOST_SEARCHES {
+        let mut found = search(&thinned(&unexplained, SEARCHED), 0..=MOST_LAYERS, settings, scene, runtime)?;
+        share_out(&unexplained, &mut found);
+        runtime.map(&mut found, 300_000, |candidate| refine(candidate, &candidate.blocks(), scene));
+        let before = unexplained.len();
+        let tolerance = |pair: &Pair| EXPLAINED.max(pair.uncertainty);
+        unexplained.retain(|pair| found.iter().all(|candidate| candidate.miss(pair) > tolerance(pair)));
+        let progress = before - unexplained.len();
+        unexplained = clustered(&unexplained, scene);
+        for candidate in found {
+            match candidates.iter_mut().find(|other| candidate.repeats(other)) {
+                Some(other) => other.reach = other.reach.max(candidate.reach),
+                None => candidates.push(candidate),
+            }
+        }
+        if progress < FEWEST_MEMBERS {
+            break;
+        }
+    }
+    share_out(pairs, &mut candidates);
+    join_solids(&mut candidates, scene);
+    Ok(ranked(candidates))
+}
+
+/// The matches with neighbours that moved about alike. The others straddle an outline or are wrong.
+fn clustered(pairs: &[Pair], scene: &Scene) -> Vec<Pair> {
+    let spacing = spacing(scene.size()) as f32;
+    let keep = |pair: &&Pair| {
+        // The matches come row by row.
+        let first = pairs.partition_point(|other| other.from[1] < pair.from[1] - 1.5 * spacing);
+        let near = pairs[first..].iter().take_while(|other| other.from[1] < pair.from[1] + 1.5 * spacing);
+        let alike = near.filter(|other| {
+            (other.from[0] - pair.from[0]).abs() < 1.5 * spacing
+                && distance(other.shift(), pair.shift()) < ALIKE * spacing
+        });
+        alike.count() > FEWEST_ALIKE
+    };
+    pairs.iter().filter(keep).copied().collect()
+}
+
+/// One search of all the matches, whose motions are as broad as their number needs.
+pub(super) fn broadly(
+    models: RangeInclusive<usize>,
+    pairs: &[Pair],
+    settings: &Settings,
+    scene: &Scene,
+    runtime: &Runtime,
+) -> Result<Vec<Candidate>> {
+    Ok(ranked(search(pairs, models, settings, scene, runtime)?))
+}
+
+/// The candidates with the most matches first, and no more than can be labelled.
+fn ranked(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+    candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.members.len()));
+    candidates.truncate(MOST_LAYERS);
+    candidates.iter_mut().for_each(|candidate| candidate.judge());
+    candidates
+}
+
+/// One run of the search.
+fn search(
+    pairs: &[Pair],
+    models: RangeInclusive<usize>,
+    settings: &Settings,
+    scene: &Scene,
+    runtime: &Runtime,
+) -> Result<Vec<Candidate>> {
+    if pairs.len() < FEWEST_MEMBERS {
+        return Ok(Vec::new());
+    }
+    let matches: Vec<Match> = pairs.iter().map(|pair| pair.to_match(scene.reduction)).collect();
+    let mut settings = settings.clone();
+    (settings.search.models, settings.search.min_share) = (models, 0.0);
+    let model = match segment_matches(&matches, &settings, runtime) {
+        Ok(fit) => fit.model,
+        // Too few matches for this kind of motion, or all in a line.
+        Err(Error::Data(_)) => return Ok(Vec::new()),
+        Err(error) => return Err(error),
+    };
+    let labels = model.labels(&matches)?;
+    let candidate = |(motion, number)| {
+        let members = pairs.iter().zip(&labels).filter(|(_, label)| **label == number);
+        Candidate::new(motion, members.map(|(pair, _)| *pair).collect(), scene)
+    };
+    Ok(model.motions().into_iter().zip(1..).map(candidate).collect())
+}
+
+/// Gives each match to the nearest motion that reaches it, and drops the motions left with too few.
+fn share_out(pairs: &[Pair], candidates: &mut Vec<Candidate>) {
+    candidates.iter_mut().for_each(|candidate| candidate.members.clear());
+    for pair in pairs {
+        let misses = candidates.iter_mut().map(|candidate| (candidate.miss(pair), candidate));
+        let reached = misses.filter(|(miss, candidate)| *miss <= candidate.reach);
+        if let Some((_, nearest)) = reached.min_by(|first, second| first.0.total_cmp(&second.0)) {
+            nearest.members.push(*pair);
+        }
+    }
+    candidates.retain(|candidate| candidate.members.len() >= FEWEST_MEMBERS);
+}
