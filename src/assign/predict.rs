@@ -3,8 +3,9 @@
 use super::{class_columns, class_names, response_columns};
 use crate::Result;
 use crate::data::{Column, Table};
-use crate::model::{Source, TableModel, encode};
+use crate::model::{Model, Precision, Samples, Source, TableModel, encode};
 use crate::numeric::kernels::argmax;
+use crate::uncertainty::{LEVEL, NORMAL_QUANTILE, t_quantile};
 
 /// A row is ambiguous if its likeliest model has less probability than this.
 const SURE: f64 = 0.95;
@@ -20,6 +21,11 @@ pub struct Prediction {
     pub mean: Vec<Vec<f64>>,
     /// For each model and response, its value at each row.
     pub responses: Vec<Vec<Vec<f64>>>,
+    /// For each model and response, the lower end of the 95 % interval for a new row of that model.
+    /// With two responses, the intervals are the sides of the box around the 95 % ellipse.
+    pub lows: Vec<Vec<Vec<f64>>>,
+    /// The upper ends.
+    pub highs: Vec<Vec<Vec<f64>>>,
     /// For each model, its probability at each row.
     pub probabilities: Vec<Vec<f64>>,
     /// Whether another model is a real possibility.
@@ -49,6 +55,17 @@ pub fn predict(model: &dyn TableModel, table: &Table) -> Result<Prediction> {
         };
         (0..samples.responses).map(column).collect()
     };
+    let margins: Vec<Vec<f64>> = models
+        .iter()
+        .enumerate()
+        .map(|(m, model)| margins(model, estimate.precision.get(m), samples))
+        .collect();
+    let ends = |sign: f64| {
+        let end = |(values, margins): (&Vec<f64>, &Vec<f64>)| {
+            per_response(&|_, at| values[at] + sign * margins[at])
+        };
+        values.iter().zip(&margins).map(end).collect()
+    };
     let units: Vec<f64> = estimate.domain.iter().map(|column| column.unit).collect();
     let mut prediction = Prediction {
         likeliest: vec![None; table.rows()],
@@ -58,6 +75,8 @@ pub fn predict(model: &dyn TableModel, table: &Table) -> Result<Prediction> {
             terms.sum::<f64>() / probabilities.iter().map(|p| p[row]).sum::<f64>()
         }),
         responses: values.iter().map(|values| per_response(&|_, at| values[at])).collect(),
+        lows: ends(-1.0),
+        highs: ends(1.0),
         probabilities: probabilities.iter().map(|p| encoded.spread(p.clone())).collect(),
         ambiguous: vec![None; table.rows()],
         extrapolated: vec![None; table.rows()],
@@ -72,6 +91,31 @@ pub fn predict(model: &dyn TableModel, table: &Table) -> Result<Prediction> {
     Ok(prediction)
 }
 
+/// Half the width of a model's prediction intervals, laid out like its responses. Without a precision
+/// they allow for the noise alone.
+fn margins(model: &Model, precision: Option<&Precision>, samples: &Samples) -> Vec<f64> {
+    let radius = model.noise.shape.radius(LEVEL, samples.responses);
+    let Some(precision) = precision else {
+        let [xx, _, yy] = model.noise.matrix();
+        let sides = [xx, yy].into_iter().take(samples.responses);
+        return sides
+            .flat_map(|square| std::iter::repeat_n(radius * square.sqrt(), samples.rows()))
+            .collect();
+    };
+    // In units of the noise's own margin, so that no square overflows.
+    let (own, mut squares, mut change) =
+        (radius * precision.sigma, vec![1.0; samples.rows()], vec![0.0; samples.rows()]);
+    for deviation in &precision.deviations {
+        model.family.fitted(deviation, &samples.columns, &mut change);
+        squares
+            .iter_mut()
+            .zip(&change)
+            .for_each(|(square, change)| *square += (NORMAL_QUANTILE / own * change).powi(2));
+    }
+    let widened = own * t_quantile(precision.df) / NORMAL_QUANTILE;
+    squares.into_iter().map(|square: f64| widened * square.sqrt()).collect()
+}
+
 impl Prediction {
     /// The names of [`into_columns`](Self::into_columns).
     pub fn column_names(model: &dyn TableModel) -> Vec<String> {
@@ -80,7 +124,9 @@ impl Prediction {
         names.extend(response_columns(model, ".fitted"));
         names.extend([".ambiguous".into(), ".extrapolated".into()]);
         names.extend(response_columns(model, ".mean"));
-        names.extend(models.clone().flat_map(|m| response_columns(model, &format!(".fitted{m}"))));
+        for stem in [".fitted", ".low", ".high"] {
+            names.extend(models.clone().flat_map(|m| response_columns(model, &format!("{stem}{m}"))));
+        }
         names.extend(models.map(|m| format!(".p{m}")));
         names
     }
@@ -92,7 +138,8 @@ impl Prediction {
         };
         let flags = [self.ambiguous, self.extrapolated].map(flag);
         let numbers = self.fitted.into_iter().chain(flags).chain(self.mean);
-        let numbers = numbers.chain(self.responses.into_iter().flatten()).chain(self.probabilities);
+        let each_model = [self.responses, self.lows, self.highs].into_iter().flatten().flatten();
+        let numbers = numbers.chain(each_model).chain(self.probabilities);
         class_columns(model, &self.likeliest).into_iter().chain(numbers.map(Column::Numbers)).collect()
     }
 }

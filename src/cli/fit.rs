@@ -61,6 +61,9 @@ pub(super) struct Fit {
     #[arg(long, value_name = "COL", help_heading = "Rows")]
     label: Option<String>,
 
+    /// Take the standard errors from N refits to resampled rows, and not from the likelihood
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    bootstrap: Option<usize>,
     /// Print JSON in place of the summary
     #[arg(long, help_heading = "Output")]
     json: bool,
@@ -114,6 +117,7 @@ impl Fit {
             weights: self.weights.clone(),
             group: self.group.clone(),
             label: self.label.clone(),
+            bootstrap: self.bootstrap,
             combine: self.search.combine,
         })
     }

@@ -16,6 +16,7 @@ Writes the table's rows as CSV, with these columns added:
   .extrapolated            1 outside every model's domain
   .mean                    the mean over the models; where they overlap, no row lies near it
   .fitted1, ..., .p1, ...  each model's response and probability
+  .low1, ..., .high1, ...  the ends of each model's 95 % prediction interval
 For a classifier: .class, and .p<class> for each class.
 
 Example:

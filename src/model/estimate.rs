@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Background, Gate, Mixture, Region, Rows, Samples, Source};
+use super::{Background, Gate, Mixture, Precision, Region, Rows, Samples, Source};
 use crate::Result;
 use crate::data::Table;
 
@@ -94,6 +94,8 @@ pub struct Estimate {
     pub names: Vec<Option<String>>,
     /// The column whose equal values share a model.
     pub group: Option<String>,
+    /// For each model, how well it is known; empty if that is not.
+    pub precision: Vec<Precision>,
 }
 
 impl Estimate {

@@ -14,6 +14,7 @@ mod gate;
 mod mixture;
 mod noise;
 mod posterior;
+mod precision;
 mod regions;
 mod samples;
 
@@ -27,5 +28,6 @@ pub use mixture::{Mixture, Model};
 pub(crate) use noise::Errors;
 pub use noise::{Noise, Shape};
 pub(crate) use posterior::Posterior;
+pub use precision::Precision;
 pub(crate) use regions::regions;
 pub use samples::{Rows, Samples, Source};

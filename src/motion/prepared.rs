@@ -118,6 +118,7 @@ impl Prepared {
             regions,
             response_unit: unit,
             group: None,
+            precision: Vec::new(),
         };
         (Motions { kinds: self.kinds.clone(), families, estimate }, layout)
     }

@@ -33,7 +33,7 @@ impl<'a> Continuous<'a> {
     }
 
     /// The white terms of a design at positions in standard units: for each term, a value at each position.
-    fn terms_at(&self, design: usize, positions: &[f64]) -> Option<Vec<Vec<f64>>> {
+    pub fn terms_at(&self, design: usize, positions: &[f64]) -> Option<Vec<Vec<f64>>> {
         let domain = &self.prepared.domain[0];
         let values = positions.iter().map(|&at| domain.scaling.undo(at)).collect();
         let column = if domain.column.time { Column::Times(values) } else { Column::Numbers(values) };

@@ -1,6 +1,7 @@
 //! Several regressions in one table.
 
 mod continuous;
+mod errors;
 mod fitted;
 mod prepared;
 mod refit;
@@ -15,6 +16,7 @@ use crate::data::{Design, Formula, Table};
 use crate::mixing::{Candidate, Choices, Mixed};
 use crate::model::{Gate, GateKind, Layout, Mixture, Sharing, Source};
 use crate::search::{self, CountScore, Problem};
+use crate::uncertainty::{Uncertainty, check_resamples};
 use crate::{Error, Result, Runtime};
 
 /// Curved boundaries and neighbours' votes need more rows than there are, past this many domain columns.
@@ -37,6 +39,8 @@ pub struct Settings {
     pub group: Option<String>,
     /// A column of known models, empty where unknown. The label 0 among other whole numbers marks an outlier.
     pub label: Option<String>,
+    /// Take the errors from this many refits to resampled rows, and not from the likelihood.
+    pub bootstrap: Option<usize>,
     /// Whether to mix the soft assignments of every layout, gate and noise that these settings allow.
     pub combine: bool,
 }
@@ -62,6 +66,8 @@ pub struct Fit {
     pub layout: Layout,
     /// Of the responses given the inputs, in the user's units.
     pub log_likelihood: f64,
+    /// Standard errors and intervals.
+    pub uncertainty: Uncertainty,
     /// Rows that were used.
     pub rows: usize,
     /// Rows left out for a missing cell or a weight of zero.
@@ -77,6 +83,7 @@ pub struct Fit {
 /// Finds the regressions in a table. Each model takes whichever of the formulas suits it; with none,
 /// the table must have just two numeric columns.
 pub fn fit(table: &Table, formulas: &[Formula], settings: &Settings, runtime: &Runtime) -> Result<Fit> {
+    check_resamples(settings.bootstrap)?;
     let inferred = if formulas.is_empty() { vec![Formula::infer(table)?] } else { Vec::new() };
     let designs =
         formulas.iter().chain(&inferred).map(|formula| Design::learn(formula, table, &settings.reserved()));
@@ -88,9 +95,12 @@ pub fn fit(table: &Table, formulas: &[Formula], settings: &Settings, runtime: &R
     let Mixed { found, members, candidates } = Mixed::search(&problem, &settings.search, choices, runtime)?;
     let order = model_order(&found.mixture);
     let members = members.into_iter().map(|member| member.reordered(&order)).collect();
-    let (model, layout) = prepared.regression(members, &order, &found.searched_rows);
+    let (mut model, layout) = prepared.regression(members, &order, &found.searched_rows);
+    let (uncertainty, precision) = prepared.errors(&problem, &found, &order, runtime)?;
+    model.estimate.precision = precision;
     Ok(Fit {
         model,
+        uncertainty,
         layout,
         log_likelihood: prepared.log_likelihood_in_user_units(found.log_likelihood),
         rows: prepared.rows(),

@@ -31,7 +31,7 @@ pub(crate) struct Prepared<'t> {
     terms: Vec<Vec<Cow<'t, [f64]>>>,
     pub(super) whitenings: Vec<Whitening>,
     response: Cow<'t, [f64]>,
-    response_scaling: Scaling,
+    pub(super) response_scaling: Scaling,
     /// The responses' rounding step, in standard units.
     pub resolution: f64,
     background: Plateau,
@@ -42,7 +42,7 @@ pub(crate) struct Prepared<'t> {
     weights: Option<(Vec<f32>, f64)>,
     groups: Option<Vec<u32>>,
     labels: Option<Labels>,
-    settings: &'t Settings,
+    pub(super) settings: &'t Settings,
 }
 
 impl<'t> Prepared<'t> {
@@ -159,6 +159,12 @@ impl<'t> Prepared<'t> {
         Mixture { gate: mixture.gate.in_user_units(&self.domain_scalings()), ..mixture }
     }
 
+    /// Each row's place along the first domain column, in the user's units.
+    pub(super) fn positions(&self) -> Cow<'t, [f64]> {
+        let values = self.domain[0].values;
+        self.kept.as_ref().map_or(values.into(), |kept| Rows::List(kept).of(values).into())
+    }
+
     fn domain_scalings(&self) -> Vec<Scaling> {
         self.domain.iter().map(|domain| domain.scaling).collect()
     }
@@ -185,6 +191,7 @@ impl<'t> Prepared<'t> {
             response_unit: self.response_scaling.unit,
             names: order.iter().map(name).collect(),
             group: self.settings.group.clone(),
+            precision: Vec::new(),
         };
         (Regression { designs: self.designs.to_vec(), families: self.families.clone(), estimate }, layout)
     }

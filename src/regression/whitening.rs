@@ -177,13 +177,18 @@ impl Whitening {
 
     /// The coefficients in the user's units, from those of white columns and a response in standard units.
     pub fn coefficients(&self, white: &[f64], response: Scaling) -> Vec<f64> {
-        let scaled = self.unwhitened(white.to_vec()).into_iter().zip(&self.scalings);
-        let mut coefficients: Vec<f64> =
-            scaled.map(|(b, scaling)| b * response.unit / scaling.unit).collect();
-        // Centres are zero unless the first term is the intercept.
-        let shift: f64 = coefficients.iter().zip(&self.scalings).map(|(b, scaling)| b * scaling.centre).sum();
-        coefficients[0] += response.centre - shift;
+        let mut coefficients = self.changes(white, response.unit);
+        coefficients[0] += response.centre;
         coefficients
+    }
+
+    /// How the user's coefficients change with the white ones, for a response in this unit.
+    pub fn changes(&self, white: &[f64], unit: f64) -> Vec<f64> {
+        let scaled = self.unwhitened(white.to_vec()).into_iter().zip(&self.scalings);
+        let mut changes: Vec<f64> = scaled.map(|(b, scaling)| b * unit / scaling.unit).collect();
+        // Centres are zero unless the first term is the intercept.
+        changes[0] -= changes.iter().zip(&self.scalings).map(|(b, scaling)| b * scaling.centre).sum::<f64>();
+        changes
     }
 }
 

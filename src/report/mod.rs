@@ -10,5 +10,6 @@ pub mod plot;
 pub mod regression;
 pub mod risk;
 mod text;
+mod uncertainty;
 
 pub use text::number;

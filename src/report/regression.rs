@@ -11,7 +11,7 @@ use crate::io::model_file::regression_entries;
 use crate::model::{Estimate, Layout, Model, TableModel};
 use crate::regression::{Fit, Regression};
 
-/// Longer equations are set as a table of coefficients.
+/// Longer equations are left to the table of estimates.
 const MOST_INLINE_TERMS: usize = 4;
 
 /// The summary for a terminal.
@@ -42,9 +42,7 @@ pub fn summary(fit: &Fit) -> String {
         rows.push(row);
     }
     text += &format!("\n\n{}\n", aligned(&rows));
-    if !inline {
-        text += &format!("{}\n", coefficient_table(regression));
-    }
+    text += &format!("{}\n", super::uncertainty::table(fit));
 
     let mut facts =
         vec![("outliers", outlier_words(mixture, fit.rows)), ("noise", shape_words(&models[0].noise))];
@@ -72,6 +70,7 @@ pub fn json(fit: &Fit) -> Value {
         "models": regression_entries(&fit.model),
         "outliers": estimate.mixture().outliers,
         "log_likelihood": fit.log_likelihood,
+        "uncertainty": super::uncertainty::json(fit),
         "counts": fit.counts,
         "redundancy": fit.redundancy,
     });
@@ -81,7 +80,7 @@ pub fn json(fit: &Fit) -> Value {
 }
 
 /// A model's coefficients, with enough digits that terms which cancel still give the line to within its noise.
-fn coefficient_texts(regression: &Regression, model: &Model) -> Vec<String> {
+pub(super) fn coefficient_texts(regression: &Regression, model: &Model) -> Vec<String> {
     let (design, estimate) = (regression.design(model), regression.estimate());
     let intercept = if design.has_intercept() { model.parameters[0].abs() } else { 0.0 };
     let precision = model.noise.sigma.max(1e-4 * estimate.response_unit) / 10.0;
@@ -107,25 +106,6 @@ pub fn equation(regression: &Regression, model: &Model) -> String {
         }
     }
     text
-}
-
-fn coefficient_table(regression: &Regression) -> String {
-    let models = regression.models();
-    let mut rows = vec![vec!["term".to_owned()]];
-    rows[0].extend((1..=models.len()).map(|m| format!("model {m}")));
-    for (m, model) in models.iter().enumerate() {
-        for (name, value) in regression.design(model).names().iter().zip(coefficient_texts(regression, model))
-        {
-            let at = rows[1..].iter().position(|row| row[0] == *name).map_or(rows.len(), |at| at + 1);
-            if at == rows.len() {
-                rows.push(
-                    std::iter::once(name.clone()).chain(models.iter().map(|_| String::new())).collect(),
-                );
-            }
-            rows[at][m + 1] = if value.starts_with('-') { value } else { format!(" {value}") };
-        }
-    }
-    aligned(&rows)
 }
 
 /// Each interval along one column; the overall extent along several.

@@ -190,5 +190,6 @@ fn estimate(mixture: Mixture, inputs: Vec<String>, regions: Vec<Region>) -> Esti
         regions,
         response_unit: 1.0,
         group: None,
+        precision: Vec::new(),
     }
 }

@@ -1,13 +1,18 @@
 //! Refits to resampled rows, each starting from the fit itself.
 
+use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::sample::fair_sample;
+use super::sample::{fair_rows, group_spans};
 use crate::model::{Mixture, Rows, Samples, Source};
 use crate::search::{self, Found, Problem, Settings};
-use crate::{Result, Runtime};
+use crate::{Error, Result, Runtime};
 
+/// The counts of resamples that a bootstrap may have.
+pub const RESAMPLES: RangeInclusive<usize> = 10..=100_000;
 /// Roughly what a refit takes for each row, in nanoseconds.
 const ROW_COST: usize = 500;
 
@@ -31,7 +36,7 @@ impl<'a> Bootstrap<'a> {
         most_rows: usize,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let samples = fair_sample(problem.source, found, most_rows);
+        let samples = problem.source.take(&Rows::List(&fair_rows(problem.source, found, most_rows)));
         let share = samples.rows() as f64 / problem.source.rows() as f64;
         let mut bootstrap = Self { problem, settings, samples, centre: found.mixture.clone(), share };
         if share < 1.0 {
@@ -47,8 +52,10 @@ impl<'a> Bootstrap<'a> {
         summary: impl Fn(Mixture) -> T + Sync,
         runtime: &Runtime,
     ) -> Result<Vec<T>> {
+        let started = AtomicUsize::new(0);
         let job = |index: usize| {
-            runtime.checkpoint("refitting resamples", None)?;
+            let done = started.fetch_add(1, Ordering::Relaxed) as f64 / count as f64;
+            runtime.checkpoint("refitting resamples", Some(done))?;
             let stream = (index as u64 + 1).wrapping_mul(0xD1B5_4A32_D192_ED03);
             let resample = self.resample(&mut Xoshiro256PlusPlus::seed_from_u64(self.settings.seed ^ stream));
             self.refit(&resample, &Runtime::new(1)).map(&summary)
@@ -71,15 +78,26 @@ impl<'a> Bootstrap<'a> {
                 Some(self.samples.weighted(&(0..resample.rows()).map(draw).collect::<Vec<_>>()));
             return resample;
         };
-        let all: Vec<usize> = (0..groups.len()).collect();
-        let members: Vec<&[usize]> = all.chunk_by(|&a, &b| groups[a] == groups[b]).collect();
-        let drawn: Vec<&[usize]> =
-            members.iter().map(|_| members[rng.random_range(0..members.len())]).collect();
-        let mut resample = self.samples.take(&Rows::List(&drawn.concat()));
+        let members = group_spans(groups);
+        let drawn: Vec<_> =
+            members.iter().map(|_| members[rng.random_range(0..members.len())].clone()).collect();
+        let mut resample =
+            self.samples.take(&Rows::List(&drawn.iter().cloned().flatten().collect::<Vec<_>>()));
         let numbers =
             drawn.iter().zip(0..).flat_map(|(rows, number)| std::iter::repeat_n(number, rows.len()));
         resample.groups = Some(numbers.collect());
         resample
+    }
+}
+
+/// Fails if a count of resamples is out of range.
+pub(crate) fn check_resamples(count: Option<usize>) -> Result<()> {
+    match count {
+        Some(count) if !RESAMPLES.contains(&count) => {
+            let (fewest, most) = RESAMPLES.into_inner();
+            Err(Error::Settings(format!("a bootstrap takes {fewest} to {most} resamples, not {count}")))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 use super::{FORMAT, Kind};
 use crate::data::{Learned, parse_time};
 use crate::model::{
-    Background, Boxes, DomainColumn, Estimate, Family, Gate, Member, Mixture, Model, Noise, Region, Shape,
+    Background, Boxes, DomainColumn, Estimate, Family, Gate, Member, Mixture, Model, Noise, Precision,
+    Region, Shape,
 };
 use crate::motion::MotionKind;
 use crate::search::MOST_MODELS;
@@ -38,6 +39,8 @@ pub(super) struct Document {
     #[serde(skip_serializing_if = "Option::is_none")]
     group: Option<String>,
     gate: Option<Gate>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    precision: Vec<Precision>,
     /// For a combination: all its members, of which the first has the fields above.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<Candidate>,
@@ -188,6 +191,7 @@ impl Document {
             response_unit: Some(estimate.response_unit),
             group: estimate.group.clone(),
             gate: gate(estimate.mixture()),
+            precision: estimate.precision.clone(),
             candidates: estimate
                 .members
                 .iter()
@@ -260,6 +264,13 @@ impl Document {
         if !domain.iter().map(|column| column.unit).chain([response_unit]).all(is_scale) {
             return invalid("every unit must be above 0");
         }
+        let models = &members[0].mixture.models;
+        let suits =
+            |(precision, model): (&Precision, &Model)| precision.is_consistent(model.parameters.len());
+        let is_whole = self.precision.len() == models.len() && self.precision.iter().zip(models).all(suits);
+        if !(self.precision.is_empty() || is_whole && responses == 1) {
+            return invalid("\"precision\" does not match the models; remove it if you have changed them");
+        }
         Ok(Estimate {
             members,
             background: self.background.clone().filter(|background| background.is_consistent(responses)),
@@ -268,6 +279,7 @@ impl Document {
             response_unit,
             names: self.models.iter().map(|entry| entry.name.clone()).collect(),
             group: self.group.clone(),
+            precision: self.precision.clone(),
         })
     }
 

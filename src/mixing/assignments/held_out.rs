@@ -108,6 +108,7 @@ impl HeldOut {
             response_unit: 1.0,
             names: Vec::new(),
             group: None,
+            precision: Vec::new(),
         };
         Scorer::new(&estimate, &self.labelled, &Rule::default()).posteriors(&self.labelled)
     }

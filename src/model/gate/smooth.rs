@@ -51,7 +51,7 @@ impl Smooth {
         (0..models).map(|m| flat[m * rows..][..rows].to_vec()).collect()
     }
 
-    pub(super) fn numbers_per_model(&self) -> usize {
+    pub(crate) fn numbers_per_model(&self) -> usize {
         self.softmax.coefficients.first().map_or(0, Vec::len)
     }
 
@@ -63,7 +63,7 @@ impl Smooth {
             && self.softmax.coefficients.iter().all(is_whole)
     }
 
-    fn features(&self, samples: &Samples) -> Vec<Vec<f32>> {
+    pub(crate) fn features(&self, samples: &Samples) -> Vec<Vec<f32>> {
         let clipped =
             |column: &Vec<f64>| column.iter().map(|v| v.clamp(-FARTHEST, FARTHEST) as f32).collect();
         let mut features: Vec<Vec<f32>> =
