@@ -28,6 +28,8 @@ pub(super) struct Context<'a> {
     pub floor: f64,
     /// Rows that are worth one independent row.
     pub redundancy: f64,
+    /// The share of its usual cost that a break pays.
+    pub break_share: f64,
     /// The first this many models stand for known labels, and always stay.
     pub labelled: usize,
     joint: OnceLock<KdTree>,
@@ -44,6 +46,7 @@ impl<'a> Context<'a> {
             // At half a step, a noise's density adds up to about 1 over the grid, as it should.
             floor: (0.5 * problem.resolution).max(EXACT),
             redundancy: 1.0,
+            break_share: 1.0,
             labelled: labels.max().map_or(0, |&class| usize::from(class)),
             samples: sample.samples,
             rows: sample.rows,
@@ -53,8 +56,14 @@ impl<'a> Context<'a> {
 
     /// The same search on other rows.
     pub fn on(&self, sample: Sample) -> Self {
-        let (floor, redundancy, labelled) = (self.floor, self.redundancy, self.labelled);
-        Self { floor, redundancy, labelled, ..Self::new(self.problem, self.settings, self.runtime, sample) }
+        let Self { floor, redundancy, break_share, labelled, .. } = *self;
+        Self {
+            floor,
+            redundancy,
+            break_share,
+            labelled,
+            ..Self::new(self.problem, self.settings, self.runtime, sample)
+        }
     }
 
     /// Random numbers that depend on the seed and the job, and not on the thread.

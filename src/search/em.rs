@@ -175,7 +175,8 @@ impl Fit {
 }
 
 pub(super) fn lesson<'a>(context: &'a Context, posterior: &'a Posterior, outliers: f64) -> Lesson<'a> {
-    let break_cost = context.redundancy * (context.mass / context.redundancy).max(2.0).ln();
+    let break_cost =
+        context.break_share * context.redundancy * (context.mass / context.redundancy).max(2.0).ln();
     Lesson { samples: &context.samples, posterior, outliers, break_cost }
 }
 

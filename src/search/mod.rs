@@ -31,6 +31,9 @@ pub(crate) use variants::{Variant, Variants};
 use crate::model::{Family, GateKind, Mixture, Model, Source};
 use crate::{Error, Result, Runtime};
 
+/// Breaks get this much cheaper, at most, to reach a count of models that was asked for.
+const LEAST_BREAK_SHARE: f64 = 1.0 / 16.0;
+
 /// Ties models together in the M-step, as when pieces must meet.
 pub trait Coupling: Sync {
     /// Adjusts a mixture whose models were refitted apart. `moments` are the families' sums, each
@@ -111,8 +114,17 @@ impl Found {
 pub fn find_models(problem: &Problem, settings: &Settings, runtime: &Runtime) -> Result<Found> {
     let keys = sample::Keys::of(problem, settings, runtime)?;
     let mut context = Context::new(problem, settings, runtime, keys.search_sample(problem));
-    let tried = climb::explore(&mut context)?;
-    let Some((fit, counts)) = selection::choose(&context, tried)? else {
+    let has_breaks = problem.gates.iter().any(|gate| matches!(gate, GateKind::Intervals(_)));
+    let chosen = loop {
+        let tried = climb::explore(&mut context)?;
+        let chosen = selection::choose(&context, tried)?;
+        if chosen.is_some() || !has_breaks || context.break_share <= LEAST_BREAK_SHARE {
+            break chosen;
+        }
+        // The pieces that were asked for do not pay for their breaks.
+        (context.break_share, context.redundancy) = (0.5 * context.break_share, 1.0);
+    };
+    let Some((fit, counts)) = chosen else {
         let wanted = (*settings.models.start()).max(1);
         return Err(Error::Data(format!(
             "the rows do not support {wanted} model{}; ask for fewer, or use fewer terms",
