@@ -21,6 +21,9 @@ const SPLIT_ROWS: usize = 20_000;
 /// The bounds on the default count of permutations, and of a sequential method's fits. Between them the
 /// count falls as the rows grow, so that the work stays level.
 const REPEATS: (usize, usize) = (10, 100);
+/// With more logistic coefficients than this, a row counts for more in ACM's share of that work.
+const USUAL_COEFFICIENTS: usize = 16;
+const FEWEST_PERMUTATIONS: usize = 5;
 /// Cross-validation leaves out one row at a time up to this many rows, and a tenth above.
 const LEAVE_ONE_OUT_ROWS: usize = 200;
 const FOLDS: usize = 10;
@@ -189,6 +192,13 @@ fn nested(design: &Design) -> Result<Vec<(String, Recipe)>> {
     Ok(widths.into_iter().map(|width| (name(width), Recipe::Logistic { width })).collect())
 }
 
+/// ACM's default. The more coefficients, the longer a split takes.
+fn permutations(sample: &Sample) -> usize {
+    let coefficients = ((sample.classes - 1) * (sample.inputs.len() + 1)).max(USUAL_COEFFICIENTS);
+    let work = sample.labels.len().min(SPLIT_ROWS) * coefficients / USUAL_COEFFICIENTS;
+    (REPEATS.0 * SPLIT_ROWS / work).clamp(FEWEST_PERMUTATIONS, REPEATS.1)
+}
+
 fn combine(
     learners: &[Learner],
     rows: usize,
@@ -201,7 +211,8 @@ fn combine(
     let choose = |criterion| select(learners, rows, criterion, seed, runtime);
     match settings.method {
         Method::Acm => {
-            let (permutations, tolerance) = (settings.permutations.unwrap_or(repeats), settings.tolerance);
+            let permutations = settings.permutations.unwrap_or_else(|| permutations(learners[0].sample));
+            let tolerance = settings.tolerance;
             let acm =
                 Acm { permutations, tolerance, prior: sequential.prior, max_rows: Some(SPLIT_ROWS), seed };
             acm.combine(learners, rows, runtime)

@@ -81,7 +81,8 @@ pub struct Settings {
     pub prior: Option<Vec<f64>>,
     /// For the mixing methods: keep each label with this probability and draw the others at random (section 3C).
     pub rho: Option<f64>,
-    /// For ACM. By default 100 up to 2,000 rows, falling to 10 at 20,000 rows.
+    /// For ACM. By default 100 up to 2,000 rows, falling to 10 at 20,000 rows, and to 5 with many
+    /// inputs or classes.
     pub permutations: Option<usize>,
     /// For ACM: stop once no weight has a standard error above this.
     pub tolerance: Option<f64>,

@@ -39,7 +39,7 @@ pub(super) struct Classify {
     /// Keep each label with this probability, from 0.5 to below 1, and draw the others at random
     #[arg(long, value_name = "R", help_heading = "Method")]
     rho: Option<f64>,
-    /// For acm: how many random splits [default: 100, and fewer above 2,000 rows]
+    /// For acm: how many random splits [default: 100, and fewer on long or wide tables]
     #[arg(long, value_name = "M", help_heading = "Method")]
     permutations: Option<usize>,
     /// For acm: stop once no weight has a standard error above this

@@ -102,6 +102,25 @@ fn every_method_takes_the_tree_on_a_checkerboard_and_the_logistic_on_a_line() {
 }
 
 #[test]
+fn the_one_interaction_among_many_inputs_and_classes_is_found() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(5);
+    let inputs: Vec<Vec<f64>> =
+        (0..12).map(|_| (0..1200).map(|_| rng.random_range(-1.0..1.0)).collect()).collect();
+    // Only the last two classes depend on the inputs, by the sign of one product.
+    let side = |row: usize| 16 + usize::from(inputs[3][row] * inputs[9][row] > 0.0);
+    let classes: Vec<usize> =
+        (0..1200).map(|row| if row % 4 == 0 { row / 4 % 16 } else { side(row) }).collect();
+    let named = inputs.iter().enumerate().map(|(j, x)| (format!("x{j}"), Column::Numbers(x.clone())));
+    let y = Column::Numbers(classes.iter().map(|&class| class as f64).collect());
+    let table = Table::new(named.chain([("y".into(), y)]).collect()).unwrap();
+    let settings = Settings { method: Method::Aic, candidates: vec![Interactions], ..Settings::default() };
+    let formula = "y ~ .".parse().unwrap();
+    let found = predict(&Classifier::fit(&table, &formula, &settings, &Runtime::new(1)).unwrap(), &table);
+    let right = (0..1200).filter(|&row| found[side(row)][row] > found[33 - side(row)][row]).count();
+    assert!(right > 1100, "{right}");
+}
+
+#[test]
 fn nested_candidates_grow_by_whole_terms() {
     let rows = draw(LINEAR, 500, 3);
     let settings = Settings { candidates: vec![Nested], method: Method::Bic, ..Settings::default() };
@@ -192,6 +211,10 @@ fn unusable_classes_and_settings_are_explained() {
     assert!(message(vec![1.0; 9]).contains("at least two classes"));
     assert!(message(counting(9)).contains("twice as many rows as classes"));
     assert!(message(counting(500)).contains("limit is 100 classes"));
+    let tenths = |levels: u32| (0..60).map(|row| f64::from(row % levels) / 10.0).collect::<Vec<_>>();
+    assert!(message(tenths(12)).contains("measurement and not a class; use `plurifit fit`"));
+    let doses = fit(&table(counting(60), counting(60), tenths(3)), &quick(&[Tree])).unwrap();
+    assert_eq!(doses.classes(), ["0", "0.1", "0.2"]);
     assert!(message(vec![f64::NAN; 9]).contains("has no values"));
     for settings in [
         Settings { folds: Some(5), ..Settings::default() },

@@ -3,20 +3,21 @@
 //! Every input enters linearly. Each step adds the curve of one input, or the surface of two, that best
 //! matches the residuals. The first is always kept, so that this candidate never repeats the logistic one.
 
+mod menu;
+mod screen;
+
+use menu::Menu;
 use serde::{Deserialize, Serialize};
 
 use super::logistic::{NEWTON_STEPS, check_size};
 use crate::classify::sample::{Columns, Sample};
 use crate::data::{self, Knots};
-use crate::numeric::dots::{add_dot_products, add_multiple, combine_columns};
-use crate::numeric::simd::{LANES, vectorized};
+use crate::numeric::simd::LANES;
 use crate::numeric::softmax::Softmax;
 use crate::{Error, Result};
 
 /// The degree and the count of interior knots of each basis, from a straight line to a fine curve.
 const RESOLUTIONS: [(usize, usize); 4] = [(1, 0), (2, 1), (2, 4), (2, 10)];
-/// The resolutions that a surface may have.
-const SURFACE_RESOLUTIONS: usize = 3;
 /// A prior spread of about 4.5 on the log odds that one spline adds.
 const RIDGE: f64 = 0.1;
 /// No term is added once the splines have this many coefficients.
@@ -25,8 +26,6 @@ const MAX_TERMS: usize = 12;
 /// The terms are chosen on at most this many rows, and fitted on at most that many.
 const CHOOSING_ROWS: usize = 10_000;
 const FITTING_ROWS: usize = 100_000;
-/// Surfaces are sought among the first inputs only, since their number grows as the square.
-const PAIRED_INPUTS: usize = 40;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::classify) struct Splines {
@@ -60,7 +59,7 @@ impl Splines {
         let mut menu = Menu::new(&design, interactions);
         let mut fit = Self { terms: Vec::new(), softmax: Softmax::uniform(classes, width) };
         let mut likelihood = fit.improve(&design, &targets);
-        let cost_of_choice = (menu.terms.len() as f64).ln();
+        let cost_of_choice = (menu.len() as f64).ln();
 
         while fit.terms.len() < MAX_TERMS && (design.count() - width) * (classes - 1) < ENOUGH_COEFFICIENTS {
             let order = (interactions && fit.terms.is_empty()).then_some(2);
@@ -195,91 +194,5 @@ impl Basis {
             }
         }
         columns
-    }
-}
-
-/// The terms that have not been tried, as indices into the evaluated bases.
-struct Menu {
-    bases: Vec<(Basis, Columns)>,
-    terms: Vec<Vec<usize>>,
-}
-
-impl Menu {
-    /// The last row of `inputs` is imaginary, so it places no knots.
-    fn new(inputs: &Columns, interactions: bool) -> Self {
-        let (mut bases, mut of_input) = (Vec::new(), Vec::new());
-        for (input, values) in inputs.slices().into_iter().enumerate() {
-            let start = bases.len();
-            for basis in Basis::learn(input, &values[..values.len() - 1]) {
-                let columns = basis.columns(inputs, inputs.rows.next_multiple_of(LANES));
-                bases.push((basis, columns));
-            }
-            of_input.extend((bases.len() > start).then_some(start..bases.len()));
-        }
-        let mut terms: Vec<_> =
-            of_input.iter().flat_map(|own| own.clone().skip(1)).map(|basis| vec![basis]).collect();
-        for (index, first) in of_input.iter().enumerate().take(if interactions { PAIRED_INPUTS } else { 0 }) {
-            for second in &of_input[..index] {
-                let resolutions = first.len().max(second.len()).min(SURFACE_RESOLUTIONS);
-                let pair =
-                    |step: usize| [second, first].map(|own| (own.start + step).min(own.end - 1)).to_vec();
-                terms.extend((0..resolutions).map(pair));
-            }
-        }
-        Self { bases, terms }
-    }
-
-    /// Removes the term, of this order if one is given, that promises the lowest AIC.
-    fn take_best(&mut self, residuals: &Columns, order: Option<usize>) -> Option<Vec<Basis>> {
-        let bases =
-            |term: &[usize]| term.iter().map(|&index| self.bases[index].0.clone()).collect::<Vec<_>>();
-        let promise = |term: &[usize]| self.gain(term, residuals) - freedom(&bases(term)) as f64;
-        let allowed =
-            self.terms.iter().enumerate().filter(|(_, term)| order.is_none_or(|order| term.len() == order));
-        let (best, _) =
-            allowed.map(|(index, term)| (index, promise(term))).max_by(|a, b| a.1.total_cmp(&b.1))?;
-        Some(bases(&self.terms.remove(best)))
-    }
-
-    /// The gain in log-likelihood for each class that a score test predicts. The test is along one function
-    /// of the term: splines are local and sum to 1, so each can take the Newton step of the rows beneath it.
-    fn gain(&self, term: &[usize], residuals: &Columns) -> f64 {
-        let (last, ones) = (&self.bases[term[term.len() - 1]].1, vec![1.0; residuals.rows]);
-        let windows = if let [first, _] = term { self.bases[*first].1.slices() } else { vec![&ones[..]] };
-        let [mut weighted, mut function] = [(); 2].map(|()| vec![0.0; residuals.rows]);
-        let (mut moments, mut steps) = ([(); 2].map(|()| vec![0.0; last.count()]), vec![0.0; last.count()]);
-        let mut statistic = 0.0;
-        // With two classes, one's residuals are the other's negated.
-        let tested = &residuals.slices()[usize::from(residuals.count() == 2)..];
-        vectorized!(for &residuals in tested {
-            function.fill(0.0);
-            for window in &windows {
-                weighted.copy_from_slice(window);
-                for sums in &mut moments {
-                    multiply(&mut weighted, residuals);
-                    sums.fill(0.0);
-                    add_dot_products(&weighted, &last.values, sums);
-                }
-                for (step, (score, variance)) in steps.iter_mut().zip(moments[0].iter().zip(&moments[1])) {
-                    *step = (score / (variance + RIDGE)) as f32;
-                }
-                combine_columns(0.0, &steps, &last.values, &mut weighted);
-                multiply(&mut weighted, window);
-                add_multiple(&mut function, 1.0, &weighted);
-            }
-            multiply(&mut function, residuals);
-            let (mut score, mut variance) = ([0.0], [RIDGE]);
-            add_dot_products(&function, &ones, &mut score);
-            add_dot_products(&function, &function, &mut variance);
-            statistic += score[0] * score[0] / variance[0];
-        });
-        statistic / (2 * tested.len()) as f64
-    }
-}
-
-#[inline(always)]
-fn multiply(products: &mut [f32], factors: &[f32]) {
-    for (product, factor) in products.iter_mut().zip(factors) {
-        *product *= factor;
     }
 }
