@@ -2,6 +2,7 @@
 
 mod classify;
 mod classify_command;
+mod combine;
 mod mixing;
 
 mod formulas;

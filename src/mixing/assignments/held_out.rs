@@ -7,8 +7,10 @@ use crate::assign::{Rule, Scorer};
 use crate::model::{Estimate, Member, Mixture, Posterior, Rows, Samples, Source};
 use crate::search::Found;
 
-/// A large table gives this many times the searched rows, so that its splits differ.
-const SEARCHES: usize = 4;
+/// A large table gives enough rows for this many splits with none in common.
+const SEPARATE_SPLITS: usize = 4;
+/// The rows of one split on a large table, unless the search took more.
+const SPLIT_ROWS: usize = 2048;
 /// A label is never less likely than this, so that rules which all miss one can still be compared.
 const LEAST_PROBABILITY: f64 = 1e-9;
 
@@ -17,23 +19,29 @@ pub(super) struct Pool {
     pub samples: Samples,
     /// What a split deals out: whole groups, or else single rows.
     pub units: Vec<Range<usize>>,
+    /// The most units in one split.
+    pub split_size: usize,
 }
 
 impl Pool {
     pub fn new(source: &dyn Source, found: &Found) -> Self {
         // The searched rows have some of every label, and only a part of any large group.
         let mut rows = found.searched_rows.clone();
+        let split_size = rows.len().max(SPLIT_ROWS);
         if let Some(groups) = source.groups() {
             rows.sort_by_key(|&row| groups[row]);
         } else {
             let mut seen: HashSet<usize> = rows.iter().copied().collect();
-            rows.extend(found.fair_rows(SEARCHES * seen.len()).into_iter().filter(|&row| seen.insert(row)));
+            // Fair rows come with all their copies, which thinning keeps in proportion.
+            let fair = found.fair_rows(SEPARATE_SPLITS * split_size);
+            let step = (fair.len() / (SEPARATE_SPLITS * split_size)).max(1);
+            rows.extend(fair.into_iter().step_by(step).filter(|&row| seen.insert(row)));
         }
         let samples = source.take(&Rows::List(&rows));
         let all: Vec<usize> = (0..rows.len()).collect();
         let together = |&a: &usize, &b: &usize| samples.groups().is_some_and(|groups| groups[a] == groups[b]);
         let units = all.chunk_by(together).map(|rows| rows[0]..rows[0] + rows.len()).collect();
-        Self { samples, units }
+        Self { samples, units, split_size }
     }
 
     pub fn take(&self, units: &[usize]) -> Samples {

@@ -20,7 +20,7 @@ use crate::{Error, Result, Runtime};
 /// The splits hold about this many rows together, so that the work stays level as the rows grow.
 const ROWS_IN_ALL_SPLITS: usize = 16_000;
 /// The bounds on the count of splits.
-const SPLITS: (usize, usize) = (4, 40);
+const SPLITS: (usize, usize) = (5, 40);
 /// A lighter candidate moves no probability by more than this, and would slow every later assignment.
 const LEAST_WEIGHT: f64 = 0.005;
 
@@ -82,7 +82,7 @@ fn mix(
     let gates = if count == 1 { vec![found.mixture.gate.kind()] } else { choices.gates };
     let menu = Menu::new(&gates, choices.noise, count > 1 && labelled > 0 && pool.samples.groups.is_none());
 
-    let weighed = weigh(problem, settings, &menu, &pool, found.searched_rows.len(), runtime);
+    let weighed = weigh(problem, settings, &menu, &pool, runtime);
     let weighed = weighed.map_err(|error| match error {
         Error::Data(_) => too_few(count, &pool),
         other => other,
@@ -105,13 +105,12 @@ fn mix(
     Ok(Mixed { found, members, candidates })
 }
 
-/// Steps 1 to 4, on splits of at most `rows` distinct rows.
+/// Steps 1 to 4.
 fn weigh(
     problem: &Problem,
     settings: &Settings,
     menu: &Menu,
     pool: &Pool,
-    rows: usize,
     runtime: &Runtime,
 ) -> Result<AcmWeights> {
     let units = pool.units.len();
@@ -119,7 +118,7 @@ fn weigh(
         permutations: (ROWS_IN_ALL_SPLITS / units).clamp(SPLITS.0, SPLITS.1),
         prior: Some(menu.prior()),
         tolerance: None,
-        max_rows: Some(rows.max(2)),
+        max_rows: Some(pool.split_size),
         seed: settings.seed,
     };
     let score = |split: Split| {
