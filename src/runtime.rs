@@ -74,6 +74,15 @@ impl Runtime {
         }
     }
 
+    /// Runs a job of many short parallel steps on one of the threads, so that no step waits for a
+    /// thread to wake. `nanoseconds` is a rough cost of the whole.
+    pub(crate) fn enter<T: Send>(&self, nanoseconds: usize, job: impl FnOnce() -> T + Send) -> T {
+        match (nanoseconds > 4 * WORTH_THREADS).then(|| self.pool()).flatten() {
+            Some(pool) => pool.install(job),
+            None => job(),
+        }
+    }
+
     /// Runs two jobs, side by side if there are threads.
     pub fn join<A: Send, B: Send>(
         &self,

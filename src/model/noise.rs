@@ -97,6 +97,15 @@ impl Noise {
         [a * a * xx, a * (b * xx + c * xy), b * b * xx + 2.0 * b * c * xy + c * c * yy]
     }
 
+    /// The mean square of standardised errors, from the second moments xx, xy and yy of the errors.
+    pub(crate) fn standard_square(&self, [xx, xy, yy]: [f64; 3]) -> f64 {
+        let second = |[lean, other]: [f64; 2]| {
+            let slope = lean / self.sigma;
+            (yy - 2.0 * slope * xy + slope * slope * xx) / (other * other)
+        };
+        xx / (self.sigma * self.sigma) + self.second.map_or(0.0, second)
+    }
+
     /// How many numbers an error has.
     pub fn dimensions(&self) -> usize {
         1 + usize::from(self.second.is_some())

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::Family;
 use crate::model::families::{Affine, Fundamental, Homography, Quadratic, Rigid, Similarity, Translation};
 use crate::numeric::robust::Scaling;
+use crate::search::Charges;
 
 /// A parametric form of motion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize, Deserialize)]
@@ -57,6 +58,17 @@ impl MotionKind {
             Self::Quadratic => Arc::new(Quadratic),
             Self::Homography => Arc::new(Homography),
             Self::Fundamental => Arc::new(Fundamental),
+        }
+    }
+
+    /// How much a split must bring. Planes meet at creases, and are worth telling apart. A solid object
+    /// has creases too, which an affine map cannot follow and a fundamental matrix almost can.
+    pub(super) fn charges(self) -> Charges {
+        match self {
+            // The planes of a scene share the camera's motion, which is five of their eight parameters.
+            Self::Homography | Self::Quadratic => Charges { naming: 0.9, crease: 0.0, common: 5.0 / 8.0 },
+            Self::Fundamental => Charges { naming: 0.7, crease: 0.7, common: 0.0 },
+            _ => Charges { naming: 0.7, crease: 2.4, common: 0.0 },
         }
     }
 

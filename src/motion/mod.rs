@@ -105,6 +105,7 @@ fn problem(prepared: &Prepared, layout: Option<Layout>) -> Problem<'_> {
         },
         resolution: prepared.resolution,
         may_be_empty: true,
+        charges: prepared.kinds[prepared.kinds.len() - 1].charges(),
         coupling: None,
     }
 }

@@ -1,11 +1,13 @@
 //! Sums and products over columns.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
+
+pub use super::gram::{gram, rows_above};
 use super::simd::{LANES, vectorized};
 
-/// Rows whose columns fit the first-level cache together.
-const BLOCK: usize = 256;
-/// From this many columns on, packing the rows that have weight is cheaper than multiplying zeros.
-const WORTH_PACKING: usize = 6;
+/// Vectors whose terms are added in single precision, before their sum is added in double.
+const RUN: usize = 16;
 
 /// The sum of `term(a[i], b[i])`, in an order that no instruction set changes.
 #[inline(always)]
@@ -35,14 +37,30 @@ fn total(lanes: &[f64; LANES]) -> f64 {
     (quarter(0) + quarter(2)) + (quarter(1) + quarter(3))
 }
 
-/// The inner product, summed in double precision.
+/// The inner product.
 pub fn dot(a: &[f32], b: &[f32]) -> f64 {
-    vectorized!(sum_pairs(a, b, |a, b| f64::from(a * b)))
+    dispatch!(Level::new(), simd => sum_products::<_, true>(simd, a, &b[..a.len()]))
 }
 
-/// The sum, in double precision.
+/// The sum.
 pub fn sum(values: &[f32]) -> f64 {
-    vectorized!(sum_pairs(values, values, |a, _| f64::from(a)))
+    dispatch!(Level::new(), simd => sum_products::<_, false>(simd, values, values))
+}
+
+#[inline(always)]
+fn sum_products<S: Simd, const TIMES: bool>(simd: S, a: &[f32], b: &[f32]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut total =
+        f64::from(a_rest.iter().zip(b_rest).map(|(a, b)| if TIMES { a * b } else { *a }).sum::<f32>());
+    for (a, b) in a.chunks(RUN).zip(b.chunks(RUN)) {
+        let mut sums = f32x16::splat(simd, 0.0);
+        for (a, b) in a.iter().zip(b) {
+            let a = f32x16::load_array_ref(simd, a);
+            sums += if TIMES { a * f32x16::load_array_ref(simd, b) } else { a };
+        }
+        total += f64::from(sums.reduce_sum());
+    }
+    total
 }
 
 /// The product, element by element.
@@ -62,70 +80,6 @@ pub fn add_columns(out: &mut [f64], columns: &[impl AsRef<[f64]>], factors: impl
     }
 }
 
-/// The symmetric matrix of `sum_i weights[i] * columns[j][i] * columns[k][i]`, row after row.
-pub fn gram(columns: &[&[f64]], weights: &[f32]) -> Vec<f64> {
-    let width = columns.len();
-    let stride = BLOCK.min(weights.len()).max(1);
-    let mut matrix = vec![0.0; width * width];
-    let mut scaled = vec![0.0; width * stride];
-    let mut roots = vec![0.0; stride];
-    let mut kept = Vec::new();
-    if width >= WORTH_PACKING && weights.contains(&0.0) {
-        kept = positive_rows(weights);
-    }
-    let packing = !kept.is_empty();
-    let rows = if packing { kept.len() } else { weights.len() };
-    for start in (0..rows).step_by(stride) {
-        let span = start..rows.min(start + stride);
-        let count = span.len();
-        let blocks = scaled.chunks_exact_mut(stride).zip(columns);
-        if packing {
-            let kept = &kept[span];
-            roots.iter_mut().zip(kept).for_each(|(root, &row)| *root = f64::from(weights[row].sqrt()));
-            for (block, column) in blocks {
-                for ((out, &row), root) in block.iter_mut().zip(kept).zip(&roots) {
-                    *out = column[row] * root;
-                }
-            }
-        } else {
-            vectorized!({
-                for (root, weight) in roots.iter_mut().zip(&weights[span.clone()]) {
-                    *root = f64::from(weight.sqrt());
-                }
-                for (block, column) in blocks {
-                    for ((out, value), root) in block.iter_mut().zip(&column[span.clone()]).zip(&roots) {
-                        *out = value * root;
-                    }
-                }
-            });
-        }
-        vectorized!(for j in 0..width {
-            for k in j..width {
-                let (a, b) = (&scaled[j * stride..][..count], &scaled[k * stride..][..count]);
-                matrix[j * width + k] += sum_pairs(a, b, |a, b| a * b);
-            }
-        });
-    }
-    for j in 0..width {
-        for k in 0..j {
-            matrix[j * width + k] = matrix[k * width + j];
-        }
-    }
-    matrix
-}
-
-/// Written without a branch, which would be mispredicted half the time.
-fn positive_rows(weights: &[f32]) -> Vec<usize> {
-    let mut rows = vec![0; weights.len() + 1];
-    let mut count = 0;
-    for (row, &weight) in weights.iter().enumerate() {
-        rows[count] = row;
-        count += usize::from(weight > 0.0);
-    }
-    rows.truncate(count);
-    rows
-}
-
 /// Adds `part` to `whole`, element by element.
 pub fn accumulate(whole: &mut [f64], part: &[f64]) {
     whole.iter_mut().zip(part).for_each(|(whole, part)| *whole += part);
@@ -135,28 +89,4 @@ pub fn accumulate(whole: &mut [f64], part: &[f64]) {
 pub fn argmax<T: PartialOrd>(values: impl IntoIterator<Item = T>) -> usize {
     let best = values.into_iter().enumerate().reduce(|best, next| if next.1 > best.1 { next } else { best });
     best.map_or(0, |(at, _)| at)
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::rngs::Xoshiro256PlusPlus;
-    use rand::{RngExt, SeedableRng};
-
-    use super::*;
-
-    #[test]
-    fn gram_equals_its_definition_at_every_size() {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
-        for (rows, width) in [(0, 2), (3, 2), (17, 3), (700, 3), (700, 9)] {
-            let columns: Vec<Vec<f64>> =
-                (0..width).map(|_| (0..rows).map(|_| rng.random()).collect()).collect();
-            let weights: Vec<f32> = (0..rows).map(|_| (rng.random::<f32>() - 0.4).max(0.0)).collect();
-            let found = gram(&columns.iter().map(Vec::as_slice).collect::<Vec<_>>(), &weights);
-            for (at, value) in found.iter().enumerate() {
-                let (a, b) = (&columns[at / width], &columns[at % width]);
-                let wanted: f64 = (0..rows).map(|i| f64::from(weights[i]) * a[i] * b[i]).sum();
-                assert!((value - wanted).abs() <= 1e-6 * wanted);
-            }
-        }
-    }
 }

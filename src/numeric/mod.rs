@@ -1,6 +1,7 @@
 //! Vector kernels, least squares, neighbours and pairing.
 
 pub(crate) mod dots;
+mod gram;
 pub mod kernels;
 pub mod least_squares;
 pub mod neighbours;

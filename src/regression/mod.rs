@@ -15,7 +15,7 @@ pub(crate) use prepared::Prepared;
 use crate::data::{Design, Formula, Table};
 use crate::mixing::{Candidate, Choices, Mixed};
 use crate::model::{Gate, GateKind, Layout, Mixture, Sharing, Source};
-use crate::search::{self, CountScore, Problem};
+use crate::search::{self, Charges, CountScore, Problem};
 use crate::uncertainty::{Uncertainty, check_resamples};
 use crate::{Error, Result, Runtime};
 
@@ -122,6 +122,12 @@ fn problem<'a>(
         gates: gates(settings, prepared.domain.len())?,
         resolution: prepared.resolution,
         may_be_empty: false,
+        // With the count given, no split is in question.
+        charges: if settings.search.models.start() == settings.search.models.end() {
+            Charges::NONE
+        } else {
+            Charges::default()
+        },
         coupling: continuous.map(|continuous| continuous as _),
     })
 }

@@ -1,23 +1,23 @@
 //! Walks up and down the counts of models, under each kind of gate, and keeps what it tried.
 
 use super::context::Context;
-use super::count::{self, fitness, is_eligible, score};
+use super::count::fitness;
 use super::em::{Effort, Fit, least_squares};
 use super::extraction::extract;
 use super::moves::{self, Move};
-use super::pieces;
+use super::{pieces, restarts};
 use crate::Result;
 use crate::model::{GateKind, Sharing, Source};
 
 /// Times that one climb may turn round.
 const ROUNDS: usize = 4;
 /// A fit must be this much fitter to count as another, and not the same one converged further.
-const MARGIN: f64 = 0.5;
+pub(super) const MARGIN: f64 = 0.5;
 /// Extracted candidates that get a joint refinement.
 const FINALISTS: usize = 2;
 
-/// Every fit that was worth a full refinement. Sets the context's redundancy.
-pub(super) fn explore(context: &mut Context) -> Result<Vec<Fit>> {
+/// Every fit that was worth a full refinement.
+pub(super) fn explore(context: &Context) -> Result<Vec<Fit>> {
     let mut walk = Walk { context, tried: Vec::new(), steps: 0 };
     for (turn, &kind) in context.problem.gates.iter().enumerate() {
         let is_pieces = matches!(kind, GateKind::Intervals(Sharing::Exclusive | Sharing::Chain));
@@ -29,23 +29,20 @@ pub(super) fn explore(context: &mut Context) -> Result<Vec<Fit>> {
             walk.switch_to(kind)?;
         }
     }
-    let (tried, steps) = (walk.tried, walk.steps);
-    let Some(richest) = fittest(context, tried.iter()).cloned() else { return Ok(tried) };
-    context.redundancy = count::redundancy(context, &richest);
-    let mut walk = Walk { context, tried, steps };
-    if context.redundancy > 1.0 {
-        walk.descend(richest.clone(), &mut richest.clone())?;
-    }
+    walk.restart()?;
     Ok(walk.tried)
 }
 
 /// Fitness, with counts outside the settings' range below all others.
-fn rank(context: &Context, fit: &Fit) -> f64 {
+pub(super) fn rank(context: &Context, fit: &Fit) -> f64 {
     let astray = fit.count().abs_diff(fit.count().clamp(context.fewest_models(), context.most_models()));
     fitness(context, fit) - 1e9 * astray as f64
 }
 
-fn fittest<F: std::borrow::Borrow<Fit>>(context: &Context, fits: impl Iterator<Item = F>) -> Option<F> {
+pub(super) fn fittest<F: std::borrow::Borrow<Fit>>(
+    context: &Context,
+    fits: impl Iterator<Item = F>,
+) -> Option<F> {
     fits.map(|fit| (rank(context, fit.borrow()), fit))
         .reduce(|a, b| if b.0 > a.0 { b } else { a })
         .map(|best| best.1)
@@ -108,7 +105,7 @@ impl Walk<'_> {
         let Some(mut start) = fittest(context, glanced) else { return Ok(()) };
         // Regions that differ only slightly hide in one model until a gate can cut it.
         if rank(context, &start) < to_beat + MARGIN && matches!(kind, GateKind::Smooth { .. }) {
-            let cut = moves::cuts(context, &start).pop().map(|cut| cut.apply(context, &start));
+            let cut = moves::cut(context, &start).map(|cut| cut.apply(context, &start));
             start = fittest(
                 context,
                 cut.map(|cut| cut.refined(context, Effort::GLANCE)).into_iter().chain([start.clone()]),
@@ -144,7 +141,7 @@ impl Walk<'_> {
             let added = extract(context, best, self.steps).into_iter().take(FINALISTS).map(Move::Add);
             let mut options: Vec<Move> = added.collect();
             if best.kind() != GateKind::Constant {
-                options.extend(moves::cuts(context, best));
+                options.extend(moves::cut(context, best));
             }
             if !matches!(best.kind(), GateKind::Intervals(Sharing::Exclusive | Sharing::Chain)) {
                 options.extend(moves::layers(context, best));
@@ -159,21 +156,19 @@ impl Walk<'_> {
         Ok(best.clone())
     }
 
-    /// Removes models until it is past the best count by either measure. Returns whether `best` improved.
+    /// Removes models until that loses fitness. Returns whether `best` improved.
     fn descend(&mut self, mut fit: Fit, best: &mut Fit) -> Result<bool> {
         let context = self.context;
-        let merit =
-            |fit: &Fit| if is_eligible(context, fit) { score(context, fit) } else { f64::NEG_INFINITY };
         let mut improved = false;
         while fit.count() > context.fewest_models().max(1) {
             context.runtime.checkpoint("removing models", None)?;
-            let mut options = moves::merges(context, &fit, 1);
-            options.extend(moves::least_missed(context, &fit));
+            let options = [moves::cheapest_merge(context, &fit), moves::least_missed(context, &fit)];
+            let options = options.into_iter().flatten().collect();
             let Some(next) = self.best_of(options, |option| option.apply(context, &fit)) else { break };
             self.tried.push(next.clone());
             if rank(context, &next) > rank(context, best) + MARGIN {
                 (*best, improved) = (next.clone(), true);
-            } else if next.count() < best.count() && merit(&next) < merit(&fit) {
+            } else if next.count() <= best.count() {
                 break;
             }
             fit = next;
@@ -181,41 +176,38 @@ impl Walk<'_> {
         Ok(improved)
     }
 
-    /// Glances at each option, and settles the best with each model in the form that suits it.
+    /// Few rows leave many optima and take little time, so they get fresh starts too.
+    fn restart(&mut self) -> Result<()> {
+        let context = self.context;
+        let Some(best) = fittest(context, self.tried.iter()) else { return Ok(()) };
+        let to_beat = rank(context, best) + MARGIN;
+        match fittest(context, restarts::fits(context, best).into_iter()) {
+            Some(fit) if rank(context, &fit) > to_beat => self.climb(settled(context, fit)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Glances at each option, and settles the best.
     fn best_of<T: Send>(&self, options: Vec<T>, start: impl Fn(T) -> Fit + Send + Sync) -> Option<Fit> {
         let context = self.context;
         let effort = 3 * Effort::GLANCE.iterations * context.effort();
         let glanced =
             context.runtime.map(options, effort, |option| start(option).refined(context, Effort::GLANCE));
-        let mut fit = fittest(context, glanced.into_iter())?.refined(context, Effort::SETTLE);
-        for m in 0..if context.problem.families.len() > 1 { fit.count() } else { 0 } {
-            let Some(change) = (m < fit.count()).then(|| moves::other_form(context, &fit, m)).flatten()
-            else {
-                continue;
-            };
-            let changed = change.apply(context, &fit).refined(context, Effort::SETTLE);
-            if rank(context, &changed) > rank(context, &fit) {
-                fit = changed;
-            }
-        }
-        if count::tune("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "{:?} k={} ll={:.1} fitness={:.1} score={:.1} ok={} e={:.3} {:?}",
-                fit.kind(),
-                fit.count(),
-                fit.posterior.log_likelihood,
-                fitness(context, &fit),
-                score(context, &fit),
-                is_eligible(context, &fit),
-                fit.mixture.outliers,
-                fit.masses
-                    .iter()
-                    .zip(&fit.mixture.models)
-                    .map(|(m, model)| format!("{m:.0}@{:.4}", model.noise.sigma))
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            );
-        }
-        Some(fit)
+        Some(settled(context, fittest(context, glanced.into_iter())?))
     }
+}
+
+/// Refines a fit, with each model in the form that suits it.
+pub(super) fn settled(context: &Context, fit: Fit) -> Fit {
+    let mut fit = fit.refined(context, Effort::SETTLE);
+    for m in 0..if context.problem.families.len() > 1 { fit.count() } else { 0 } {
+        let Some(change) = (m < fit.count()).then(|| moves::other_form(context, &fit, m)).flatten() else {
+            continue;
+        };
+        let changed = change.apply(context, &fit).refined(context, Effort::SETTLE);
+        if rank(context, &changed) > rank(context, &fit) {
+            fit = changed;
+        }
+    }
+    fit
 }

@@ -1,23 +1,39 @@
 //! The rule for the count of models.
 //!
 //! A fit's *fitness* is its log-likelihood less the length of its description. Its *score* also pays
-//! for the labels, by a charge for each row that grows with the doubt about its model. Likelihood
-//! counts for less where neighbouring rows share their errors. See `docs/method.md`.
+//! for naming each row's model, more where that is in doubt or where two models are one creased surface.
+//! Likelihood counts for less where neighbouring rows share their errors. See `docs/method.md`.
 
 use super::context::Context;
 use super::em::Fit;
-use crate::model::{Covariance, Mixture, Model, Shape, Source};
-use crate::numeric::kernels;
+use super::likeness;
+use crate::model::{Covariance, Mixture, Model, Source};
 use crate::numeric::simd::{self, vectorized};
 
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    static VALUES: std::sync::OnceLock<std::collections::HashMap<String, f64>> = std::sync::OnceLock::new();
-    let values = VALUES.get_or_init(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    values.get(name).copied().unwrap_or(default)
+/// The charge for each nat of doubt about a row's model. Below 1, so that models may cross and touch.
+const DOUBT: f64 = 0.6;
+
+/// What a count of models pays for each nat that it takes to name the rows' models. Real models are
+/// never exact, so likelihood alone keeps splitting them; these say how much a split must bring.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Charges {
+    /// For telling any two models apart.
+    pub naming: f64,
+    /// On top of that, for two models that lie side by side and agree where they meet.
+    pub crease: f64,
+    /// The share of their parameters that all models have in common, which is paid for only once.
+    pub common: f64,
+}
+
+impl Charges {
+    /// Leaves fits of one count to be compared by their likelihood.
+    pub const NONE: Self = Self { naming: 0.0, crease: 0.0, common: 0.0 };
+}
+
+impl Default for Charges {
+    fn default() -> Self {
+        Self { naming: 0.05, crease: 0.5, common: 0.0 }
+    }
 }
 
 /// The nats that describe a model to the precision that `mass` rows give it: each parameter is one of
@@ -34,7 +50,7 @@ pub(super) fn model_cost(context: &Context, model: &Model, mass: f64) -> f64 {
     model.family.freedom() as f64 * values.ln_1p() + 0.5 * scales * rows.ln_1p()
 }
 
-/// Decides between fits with the same count, and whether the search goes on.
+/// Decides whether the search goes on.
 pub(super) fn fitness(context: &Context, fit: &Fit) -> f64 {
     let (mixture, rows) = (&fit.mixture, (context.mass / context.redundancy).max(2.0));
     let models: f64 =
@@ -47,13 +63,61 @@ pub(super) fn fitness(context: &Context, fit: &Fit) -> f64 {
     fit.posterior.log_likelihood / context.redundancy - cost
 }
 
-/// Decides between counts.
-pub(super) fn score(context: &Context, fit: &Fit) -> f64 {
-    let total: f64 = fit.masses.iter().sum();
-    let naming: f64 =
-        fit.masses.iter().filter(|&&mass| mass > 0.0).map(|mass| mass * (total / mass).ln()).sum();
-    fitness(context, fit)
-        - (tune("NAMING", 0.05) * naming + tune("DOUBT", 0.6) * doubt(context, fit)) / context.redundancy
+/// A fit, and what the rule says of it.
+#[derive(Clone)]
+pub(super) struct Judged {
+    pub fit: Fit,
+    /// Fitness less the charges for naming each row's model. Decides between fits of one count.
+    pub merit: f64,
+    /// Merit less the charge for doubt. Decides between counts.
+    pub score: f64,
+    pub eligible: bool,
+    /// The two models that are most alike, if they are too alike to be two.
+    pub twins: Option<[usize; 2]>,
+    /// The pairs that have a crease between them, with the charge that merging them would save.
+    pub creases: Vec<([usize; 2], f64)>,
+}
+
+impl Judged {
+    pub fn new(context: &Context, fit: Fit) -> Self {
+        let (mut pairs, charges) = (likeness::pairs(context, &fit), context.problem.charges);
+        let closest = pairs.iter().min_by(|a, b| a.apart.total_cmp(&b.apart));
+        let twins = closest.filter(|pair| pair.apart.is_nan() || pair.apart < 1.0).map(|pair| pair.models);
+        let least = context.settings.min_share * context.mass;
+        let large = fit.count() < 2 || fit.masses[context.labelled..].iter().all(|&mass| mass >= least);
+
+        // The entropy of the names splits over any tree of the models, so creases pay for their joins.
+        pairs.sort_by(|a, b| b.crease.total_cmp(&a.crease));
+        let (mut cluster, mut masses): (Vec<usize>, _) = ((0..fit.count()).collect(), fit.masses.clone());
+        let (mut charge, mut creases) = (charges.naming * naming(&fit.masses), Vec::new());
+        for pair in pairs.iter().filter(|pair| pair.crease > 0.0) {
+            let [a, b] = pair.models.map(|m| cluster[m]);
+            let rate = charges.crease * pair.crease;
+            if a != b {
+                charge += rate * naming(&[masses[a], masses[b]]);
+                creases.push((pair.models, rate * naming(&pair.models.map(|m| fit.masses[m]))));
+                masses[a] += masses[b];
+                cluster.iter_mut().filter(|c| **c == b).for_each(|c| *c = a);
+            }
+        }
+        let costs =
+            fit.mixture.models.iter().zip(&fit.masses).map(|(model, &mass)| model_cost(context, model, mass));
+        let refund = charges.common * (costs.clone().sum::<f64>() - costs.fold(0.0, f64::max));
+        let merit = fitness(context, &fit) - charge / context.redundancy + refund;
+        let score = merit - DOUBT * doubt(context, &fit) / context.redundancy;
+        Self { fit, merit, score, eligible: large && twins.is_none(), twins, creases }
+    }
+
+    /// Any eligible fit comes above any other.
+    pub fn compare(&self, other: &Self) -> std::cmp::Ordering {
+        self.eligible.cmp(&other.eligible).then(self.score.total_cmp(&other.score))
+    }
+}
+
+/// The nats that name each row's model, if the models hold these many rows.
+pub(super) fn naming(masses: &[f64]) -> f64 {
+    let total: f64 = masses.iter().sum();
+    masses.iter().filter(|&&mass| mass > 0.0).map(|mass| mass * (total / mass).ln()).sum()
 }
 
 /// The entropy of the rows' models, given that they are not outliers.
@@ -71,79 +135,4 @@ fn doubt(context: &Context, fit: &Fit) -> f64 {
         }
     });
     context.samples.total(&entropy)
-}
-
-/// Whether every model is large enough, and no two are one curve with two levels of noise.
-pub(super) fn is_eligible(context: &Context, fit: &Fit) -> bool {
-    let (models, samples) = (&fit.mixture.models, &context.samples);
-    let least = context.settings.min_share * context.mass;
-    if fit.count() > 1 && fit.masses[context.labelled..].iter().any(|&mass| mass < least) {
-        return false;
-    }
-    let residuals: Vec<Vec<f64>> = models.iter().map(|model| model.residuals(samples)).collect();
-    let differ = |a: usize, b: usize| {
-        let wider = [a, b][usize::from(models[b].noise.typical() > models[a].noise.typical())];
-        let gaps: Vec<f64> = residuals[a].iter().zip(&residuals[b]).map(|(a, b)| a - b).collect();
-        let squares = models[wider].noise.standardise(&gaps).squares();
-        let mean_square = |m: usize| {
-            samples.total(&kernels::product(&squares, &fit.posterior.membership[m + 1])) / fit.masses[m]
-        };
-        // Pieces of different regions cannot hide each other's rows, so a smaller step tells them apart.
-        let shared = kernels::dot(&fit.posterior.membership[a + 1], &fit.posterior.membership[b + 1]);
-        let least = if shared > 0.02 * fit.masses[a].min(fit.masses[b]) {
-            tune("APART", 1.0)
-        } else {
-            tune("STEP", 0.4)
-        };
-        mean_square(a).max(mean_square(b)) > least * least
-    };
-    (context.labelled..fit.count()).all(|a| (0..a).all(|b| differ(a, b)))
-}
-
-/// How many rows carry the evidence of one independent row: the variance of the errors' sums over
-/// compact blocks of rows, against what independent errors would give. It is 1 unless that is
-/// clearly beyond chance.
-pub(super) fn redundancy(context: &Context, fit: &Fit) -> f64 {
-    const FEWEST_BLOCKS: usize = 16;
-    /// Standard errors by which the ratio is discounted.
-    const CAUTION: f64 = 3.0;
-    let samples = &context.samples;
-    if samples.domain.is_empty() {
-        return 1.0;
-    }
-    let (mut terms, mut independent) = (Vec::new(), 0.0);
-    for (errors, membership) in fit.posterior.errors.iter().zip(&fit.posterior.membership[1..]) {
-        for errors in [&errors.first, &errors.second].into_iter().filter(|errors| !errors.is_empty()) {
-            let term: Vec<f32> = errors.iter().zip(membership).map(|(z, p)| p * z.clamp(-2.0, 2.0)).collect();
-            // Errors far inside the least scale are rounding, whose pattern means nothing.
-            independent +=
-                samples.total(&kernels::product(&term, &term)).max(0.25 * samples.total(membership));
-            terms.push(samples.weighted(&term));
-        }
-    }
-    let ratio = |blocks: usize| {
-        let size = samples.rows().div_ceil(blocks);
-        let sums = terms.iter().flat_map(|term| term.chunks(size)).map(|block| block.iter().sum::<f32>());
-        let squares: f64 = sums.map(|sum| f64::from(sum * sum)).sum();
-        squares / independent / (1.0 + CAUTION * (2.0 / blocks as f64).sqrt())
-    };
-    let levels = std::iter::successors(Some(FEWEST_BLOCKS), |blocks| Some(2 * blocks));
-    levels.take_while(|&blocks| blocks < samples.rows()).map(ratio).fold(1.0, f64::max)
-}
-
-/// The shapes next to one, on the way from light tails to heavy.
-pub(super) fn neighbouring_shapes(context: &Context, shape: Shape) -> Vec<Shape> {
-    use super::NoiseChoice::{Auto, StudentT};
-    const DEGREES: [f64; 7] = [2.0, 3.0, 4.0, 6.0, 10.0, 20.0, 50.0];
-    match (context.settings.noise, shape) {
-        (Auto, Shape::Gaussian) => vec![Shape::StudentT(6.0)],
-        (Auto | StudentT, Shape::StudentT(degrees)) => {
-            let at = DEGREES.partition_point(|&other| other < degrees);
-            let next = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|at| DEGREES.get(at));
-            next.map(|&degrees| Shape::StudentT(degrees))
-                .chain((context.settings.noise == Auto).then_some(Shape::Laplace))
-                .collect()
-        }
-        _ => Vec::new(),
-    }
 }

@@ -1,7 +1,9 @@
 //! From the searched rows to all of them.
 
+use std::ops::Range;
+
 use super::context::Context;
-use super::count::model_cost;
+use super::count::{Judged, model_cost};
 use super::em::{Effort, Fit, lesson};
 use super::extraction::{self, Extracted};
 use super::hypotheses::Candidate;
@@ -10,7 +12,7 @@ use super::sample::{Keys, tiles};
 use super::selection::without_rounding;
 use super::sums::{Scales, Sums};
 use crate::Result;
-use crate::model::{Gate, Mixture, Posterior, Rows};
+use crate::model::{Gate, Intervals, Mixture, Posterior, Rows, Samples, Source};
 
 /// Passes over all rows, at most.
 const MOST_PASSES: usize = 60;
@@ -71,13 +73,19 @@ pub(super) fn finish(context: &Context, keys: &Keys, fit: Fit) -> Result<(Mixtur
 /// EM on all rows.
 pub(super) fn polish(context: &Context, keys: &Keys, mut mixture: Mixture) -> Result<Polished> {
     let source = context.problem.source;
-    if context.rows.len() == source.rows() {
-        let converged = Fit::new(context, mixture.clone()).refined(context, Effort::CONVERGE);
+    if source.rows() <= 2 * context.rows.len() {
+        let whole = (context.rows.len() < source.rows())
+            .then(|| context.on(keys.arrange(source, (0..source.rows()).collect())));
+        let whole = whole.as_ref().unwrap_or(context);
+        let converged = Fit::new(whole, mixture.clone()).refined(whole, Effort::CONVERGE);
         // Maximum likelihood must not starve a model that the search has chosen.
         if converged.count() == mixture.models.len() {
             mixture = converged.mixture;
         }
         return Ok(pass(context, mixture));
+    }
+    if context.problem.coupling.is_none() {
+        sharpen_gate(context, keys, &mut mixture);
     }
     let (mut latest, mut last_gain) = (pass(context, mixture), 0.0);
     for turn in 0..MOST_PASSES {
@@ -85,9 +93,6 @@ pub(super) fn polish(context: &Context, keys: &Keys, mut mixture: Mixture) -> Re
         let mut mixture = latest.mixture.clone();
         latest.sums.maximise(&mut mixture, context, Scales::Likeliest);
         latest.sums.tie(&mut mixture, context, turn);
-        if turn == 0 && context.problem.coupling.is_none() {
-            sharpen_gate(context, keys, &mut mixture);
-        }
         let next = pass(context, mixture);
         let gain = (next.sums.log_likelihood - latest.sums.log_likelihood).abs();
         latest = next;
@@ -103,24 +108,62 @@ pub(super) fn polish(context: &Context, keys: &Keys, mut mixture: Mixture) -> Re
 
 fn pass(context: &Context, mixture: Mixture) -> Polished {
     let source = context.problem.source;
-    let visit = |tile: &std::ops::Range<usize>| {
-        let samples = source.take(&Rows::Span(tile.clone()));
-        let posterior = Posterior::new(&mixture, &samples);
-        let outliers =
-            tile.clone().zip(&posterior.membership[0]).filter(|(_, p)| **p > 0.5).map(|(row, _)| row);
-        (Sums::new(&mixture, &posterior, &samples), outliers.collect::<Vec<_>>())
-    };
-    let merge = |(sums, mut outliers): (Sums, Vec<usize>), (other, more): (Sums, Vec<usize>)| {
-        outliers.extend(more);
-        (sums.merge(other), outliers)
-    };
     let tiles = tiles(source);
     let per_job = TILES_PER_JOB.min(tiles.len().div_ceil(TILES_PER_JOB));
-    let cost = per_job * mixture.models.len() * context.effort();
+    let visit = |tiles: &[Range<usize>]| match &mixture.gate {
+        Gate::Intervals(gate) if gate.breaks.len() > 1 && tiles.len() > 1 && context.labelled == 0 => {
+            by_interval(source, &mixture, gate, tiles[0].start..tiles[tiles.len() - 1].end)
+        }
+        _ => {
+            let visit =
+                |tile: &Range<usize>| tally(&mixture, &source.take(&Rows::Span(tile.clone())), tile.clone());
+            tiles.iter().map(visit).reduce(merge)
+        }
+    };
     let parts =
-        context.runtime.map(tiles.chunks(per_job), cost, |tiles| tiles.iter().map(visit).reduce(merge));
+        context.runtime.map(tiles.chunks(per_job), per_job * mixture.models.len() * context.effort(), visit);
     let (sums, outliers) = parts.into_iter().flatten().reduce(merge).expect("a search has rows");
     Polished { mixture, sums, outliers }
+}
+
+/// The sums of some rows, and those of them that are outliers.
+type Tally = (Sums, Vec<usize>);
+
+fn tally(mixture: &Mixture, samples: &Samples, rows: impl Iterator<Item = usize>) -> Tally {
+    let posterior = Posterior::new(mixture, samples);
+    let sums = Sums::new(mixture, &posterior, samples);
+    let outliers = rows.zip(&posterior.membership[0]).filter(|(_, p)| **p > 0.5).map(|(row, _)| row);
+    let outliers = if sums.outlying > 0.5 { outliers.collect() } else { Vec::new() };
+    (sums, outliers)
+}
+
+fn merge((sums, mut outliers): Tally, (other, more): Tally) -> Tally {
+    outliers.extend(more);
+    (sums.merge(other), outliers)
+}
+
+/// Shows each interval's rows only to the models that it holds, so that time does not grow with their count.
+fn by_interval(
+    source: &dyn Source,
+    mixture: &Mixture,
+    gate: &Intervals,
+    span: Range<usize>,
+) -> Option<Tally> {
+    let mut samples = source.take(&Rows::Span(span.clone()));
+    let groups = gate.rows_by_interval(&std::mem::take(&mut samples.domain)[0]);
+    let visit = |(rows, shares): (&Vec<usize>, &Vec<f64>)| {
+        let present: Vec<usize> = (0..shares.len()).filter(|&m| shares[m] > 0.0).collect();
+        let local = Mixture {
+            models: present.iter().map(|&m| mixture.models[m].clone()).collect(),
+            weights: Rows::List(&present).of(shares),
+            gate: Gate::Constant,
+            outliers: mixture.outliers,
+        };
+        let own = samples.take(&Rows::List(rows));
+        let (sums, outliers) = tally(&local, &own, rows.iter().map(|row| span.start + row));
+        (sums.widened(shares, own.total_weight()), outliers)
+    };
+    groups.iter().zip(&gate.shares).map(visit).reduce(merge)
 }
 
 /// Shows the gate more rows than were searched, where they matter to it.
@@ -194,5 +237,6 @@ fn with_missed_model(context: &Context, keys: &Keys, polished: &Polished) -> Opt
     model.noise = model.noise.reshaped(fit.shape(context));
     let extracted = Extracted { candidate: Candidate { model, share, gain: rise }, membership };
     let grown = Move::Add(extracted).apply(&both, &fit).refined(&both, Effort::GLANCE);
-    (grown.count() > fit.count()).then_some(grown.mixture)
+    let grown = Judged::new(&both, grown);
+    (grown.fit.count() > fit.count() && grown.twins.is_none()).then_some(grown.fit.mixture)
 }

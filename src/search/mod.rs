@@ -2,8 +2,9 @@
 //!
 //! 1. `sample` picks a few thousand rows by their content.
 //! 2. `climb` adds and removes models on them, by `extraction` of the dominant unexplained model and
-//!    the other `moves`, with `em` after each. Along one column it also starts from `pieces`.
-//! 3. `count` judges what was tried, and `selection` picks the count and the noise.
+//!    the other `moves`, with `em` after each. It also starts from `pieces` and from `restarts`.
+//! 3. `count` judges what was tried, by the `likeness` of its models and the `redundancy` of the rows.
+//!    `prune` merges models while that pays, and `selection` picks the count and the noise.
 //! 4. `finish` refits on all rows, and looks there for small models that the sample missed.
 
 mod climb;
@@ -13,8 +14,12 @@ mod em;
 mod extraction;
 mod finish;
 mod hypotheses;
+mod likeness;
 mod moves;
 mod pieces;
+mod prune;
+mod redundancy;
+mod restarts;
 mod sample;
 mod selection;
 mod settings;
@@ -24,7 +29,7 @@ mod variants;
 use std::sync::Arc;
 
 use context::Context;
-pub(crate) use count::tune;
+pub use count::Charges;
 pub use settings::{MOST_MODELS, NoiseChoice, Settings};
 pub(crate) use variants::{Variant, Variants};
 
@@ -58,6 +63,8 @@ pub struct Problem<'a> {
     pub resolution: f64,
     /// Whether the answer may be that every row is an outlier.
     pub may_be_empty: bool,
+    /// How much a split must bring.
+    pub charges: Charges,
     /// Ties between the models.
     pub coupling: Option<&'a dyn Coupling>,
 }
@@ -71,6 +78,7 @@ impl<'a> Problem<'a> {
             gates: vec![GateKind::Constant],
             resolution: 0.0,
             may_be_empty: false,
+            charges: Charges::default(),
             coupling: None,
         }
     }
@@ -114,17 +122,7 @@ impl Found {
 pub fn find_models(problem: &Problem, settings: &Settings, runtime: &Runtime) -> Result<Found> {
     let keys = sample::Keys::of(problem, settings, runtime)?;
     let mut context = Context::new(problem, settings, runtime, keys.search_sample(problem));
-    let has_breaks = problem.gates.iter().any(|gate| matches!(gate, GateKind::Intervals(_)));
-    let chosen = loop {
-        let tried = climb::explore(&mut context)?;
-        let chosen = selection::choose(&context, tried)?;
-        if chosen.is_some() || !has_breaks || context.break_share <= LEAST_BREAK_SHARE {
-            break chosen;
-        }
-        // The pieces that were asked for do not pay for their breaks.
-        (context.break_share, context.redundancy) = (0.5 * context.break_share, 1.0);
-    };
-    let Some((fit, counts)) = chosen else {
+    let Some((fit, counts)) = runtime.enter(1000 * context.effort(), || search(&mut context))? else {
         let wanted = (*settings.models.start()).max(1);
         return Err(Error::Data(format!(
             "the rows do not support {wanted} model{}; ask for fewer, or use fewer terms",
@@ -140,6 +138,22 @@ pub fn find_models(problem: &Problem, settings: &Settings, runtime: &Runtime) ->
         searched_rows: context.rows,
         keys,
     })
+}
+
+/// The best fit to the searched rows, and how the other counts compare.
+fn search(context: &mut Context) -> Result<Option<(em::Fit, Vec<CountScore>)>> {
+    let has_breaks = context.problem.gates.iter().any(|gate| matches!(gate, GateKind::Intervals(_)));
+    loop {
+        let tried = climb::explore(context)?;
+        let richest = climb::fittest(context, tried.iter());
+        context.redundancy = richest.map_or(1.0, |fit| redundancy::redundancy(context, fit));
+        let chosen = selection::choose(context, prune::prune(context, tried)?)?;
+        if chosen.is_some() || !has_breaks || context.break_share <= LEAST_BREAK_SHARE {
+            return Ok(chosen);
+        }
+        // The pieces that were asked for do not pay for their breaks.
+        (context.break_share, context.redundancy) = (0.5 * context.break_share, 1.0);
+    }
 }
 
 /// Refits a mixture to the problem's rows, from where it stands: no model is added or removed.

@@ -1,7 +1,7 @@
 //! The steps from one fit to a neighbouring one. Each edits the models and a guess at their rows.
 
 use super::context::Context;
-use super::count::model_cost;
+use super::count::{Judged, model_cost, naming};
 use super::em::{Fit, least_squares};
 use super::extraction::Extracted;
 use crate::model::{GateKind, Model, Rows, Samples, Source};
@@ -10,6 +10,8 @@ use crate::numeric::robust;
 
 /// Cuts are tried along this many domain columns at most.
 const MOST_CUT_COLUMNS: usize = 4;
+/// Models that this many rows determine are found by drawing rows; larger ones by splitting.
+const FEW_ROWS: usize = 8;
 
 /// A change to a fit.
 pub(super) enum Move {
@@ -112,10 +114,8 @@ fn value(context: &Context, model: &Model, mass: f64) -> f64 {
     mass * model.noise.log_peak() / context.redundancy - model_cost(context, model, mass)
 }
 
-fn best(options: impl Iterator<Item = (f64, Move)>, count: usize) -> Vec<Move> {
-    let mut options: Vec<_> = options.collect();
-    options.sort_by(|a, b| b.0.total_cmp(&a.0));
-    options.into_iter().take(count).map(|(_, option)| option).collect()
+fn best(options: impl Iterator<Item = (f64, Move)>) -> Option<Move> {
+    options.reduce(|a, b| if b.0 > a.0 { b } else { a }).map(|(_, option)| option)
 }
 
 fn split(context: &Context, fit: &Fit, m: usize, members: &Members, side: Vec<bool>) -> Option<(f64, Move)> {
@@ -127,7 +127,7 @@ fn split(context: &Context, fit: &Fit, m: usize, members: &Members, side: Vec<bo
 }
 
 /// The cut through a model's domain that gains most.
-pub(super) fn cuts(context: &Context, fit: &Fit) -> Vec<Move> {
+pub(super) fn cut(context: &Context, fit: &Fit) -> Option<Move> {
     let cuts_of = |m: usize| {
         let members = Members::of(context, fit, &[m]);
         let mut options = Vec::new();
@@ -139,12 +139,12 @@ pub(super) fn cuts(context: &Context, fit: &Fit) -> Vec<Move> {
         }
         options
     };
-    best((0..fit.count()).filter(|&m| fit.masses[m] >= 1.0).flat_map(cuts_of), 1)
+    best((0..fit.count()).filter(|&m| fit.masses[m] >= 1.0).flat_map(cuts_of))
 }
 
-/// Splits into the rows above and below a model, for the one whose errors are flattest, as those of
-/// two close models are.
-pub(super) fn layers(context: &Context, fit: &Fit) -> Option<Move> {
+/// Splits of a model that hides two: into the rows above and below the one whose errors are flattest,
+/// and across the widest one if it has many inputs, since the errors of two such models look normal.
+pub(super) fn layers(context: &Context, fit: &Fit) -> Vec<Move> {
     let flatness = |m: usize| {
         let weights = context.samples.weighted(&fit.posterior.membership[m + 1]);
         let squares = kernels::product(&fit.posterior.errors[m].first, &fit.posterior.errors[m].first);
@@ -152,7 +152,34 @@ pub(super) fn layers(context: &Context, fit: &Fit) -> Option<Move> {
         let kurtosis = fit.masses[m] * kernels::dot(&weighted, &squares) / kernels::sum(&weighted).powi(2);
         if kurtosis.is_finite() { (3.0 - kurtosis) * fit.masses[m].sqrt() } else { f64::MIN }
     };
-    let m = argmax((0..fit.count()).map(flatness));
+    let flattest = argmax((0..fit.count()).map(flatness));
+    let models = &fit.mixture.models;
+    let widest = argmax(models.iter().zip(&fit.masses).map(|(model, mass)| mass * model.noise.sigma));
+    let has_many_inputs = models.get(widest).is_some_and(|model| model.family.minimal_rows() > FEW_ROWS);
+    let crossed = (has_many_inputs && context.samples.responses == 1).then(|| across(context, fit, widest));
+    above_and_below(context, fit, flattest).into_iter().chain(crossed.flatten()).collect()
+}
+
+/// If model `m` is the mean of two, its errors r are largest where their difference d is. So d is the
+/// leading eigenfunction of "multiply by r squared and project", found here by power iteration.
+fn across(context: &Context, fit: &Fit, m: usize) -> Option<Move> {
+    const TURNS: usize = 6;
+    let (members, like) = (Members::of(context, fit, &[m]), &fit.mixture.models[m]);
+    let errors = like.residuals(&members.samples);
+    let mut leaning: Vec<f32> = (0..errors.len()).map(|row| f32::from(row % 2 == 0)).collect();
+    for _ in 0..TURNS {
+        let half = least_squares(context, &like.family, like.noise.shape, &members.samples, &leaning)?;
+        let products: Vec<f64> =
+            errors.iter().zip(half.residuals(&members.samples)).map(|(r, own)| r * (r - own)).collect();
+        let size = 8.0 * products.iter().map(|product| product.abs()).sum::<f64>() / products.len() as f64;
+        leaning = products.iter().map(|product| (0.5 + product / size).clamp(0.0, 1.0) as f32).collect();
+    }
+    let mut side = vec![false; context.samples.rows()];
+    members.rows.iter().zip(leaning).for_each(|(&row, leaning)| side[row] = leaning > 0.5);
+    split(context, fit, m, &members, side).map(|(_, split)| split)
+}
+
+fn above_and_below(context: &Context, fit: &Fit, m: usize) -> Option<Move> {
     let errors = &fit.posterior.errors.get(m)?.first;
     let mut side: Vec<bool> = errors.iter().map(|&z| z > 0.0).collect();
     if let Some(groups) = &context.samples.groups {
@@ -166,10 +193,25 @@ pub(super) fn layers(context: &Context, fit: &Fit) -> Option<Move> {
     split(context, fit, m, &Members::of(context, fit, &[m]), side).map(|(_, split)| split)
 }
 
-/// The `count` merges that lose least. Each model is tried with the one that best explains its rows
-/// and, along one column, with its neighbours.
-pub(super) fn merges(context: &Context, fit: &Fit, count: usize) -> Vec<Move> {
-    let mut pairs: Vec<[usize; 2]> = Vec::new();
+/// The merge that loses least.
+pub(super) fn cheapest_merge(context: &Context, fit: &Fit) -> Option<Move> {
+    best(mergeable(context, fit, Vec::new()).into_iter().filter_map(|pair| merge(context, fit, pair)))
+}
+
+/// The merge that loses least, once the charges that it saves are counted.
+pub(super) fn charged_merge(context: &Context, judged: &Judged) -> Option<Move> {
+    let (fit, creases) = (&judged.fit, &judged.creases);
+    let charged = |pair: [usize; 2]| {
+        let crease = creases.iter().find(|crease| crease.0 == pair).map_or(0.0, |crease| crease.1);
+        let saved = context.problem.charges.naming * naming(&pair.map(|m| fit.masses[m])) + crease;
+        merge(context, fit, pair).map(|(gain, merge)| (gain + saved / context.redundancy, merge))
+    };
+    let pairs = mergeable(context, fit, creases.iter().map(|crease| crease.0).collect());
+    best(pairs.into_iter().filter_map(charged))
+}
+
+/// These pairs, each model with the one that best explains its rows and, along one column, with its neighbours.
+fn mergeable(context: &Context, fit: &Fit, mut pairs: Vec<[usize; 2]>) -> Vec<[usize; 2]> {
     if let crate::model::Gate::Intervals(gate) = &fit.mixture.gate {
         pairs.extend(gate.owners().windows(2).map(|pair| [pair[0], pair[1]]));
     }
@@ -188,15 +230,17 @@ pub(super) fn merges(context: &Context, fit: &Fit, count: usize) -> Vec<Move> {
     pairs.retain(|&[kept, gone]| kept != gone && gone >= context.labelled);
     pairs.sort_unstable();
     pairs.dedup();
-    let merge = |[kept, gone]: [usize; 2]| {
-        let models = &fit.mixture.models;
-        let richer = [kept, gone][usize::from(models[gone].family.freedom() > models[kept].family.freedom())];
-        let (merged, together) =
-            Members::of(context, fit, &[kept, gone]).refit(context, &models[richer], |_| true)?;
-        let apart: f64 = [kept, gone].map(|m| value(context, &models[m], fit.masses[m])).iter().sum();
-        Some((together - apart, Move::Merge { kept, gone, merged }))
-    };
-    best(pairs.into_iter().filter_map(merge), count)
+    pairs
+}
+
+/// One model for the rows of two, and about what that gains.
+pub(super) fn merge(context: &Context, fit: &Fit, [kept, gone]: [usize; 2]) -> Option<(f64, Move)> {
+    let models = &fit.mixture.models;
+    let richer = [kept, gone][usize::from(models[gone].family.freedom() > models[kept].family.freedom())];
+    let (merged, together) =
+        Members::of(context, fit, &[kept, gone]).refit(context, &models[richer], |_| true)?;
+    let apart: f64 = [kept, gone].map(|m| value(context, &models[m], fit.masses[m])).iter().sum();
+    Some((together - apart, Move::Merge { kept, gone, merged }))
 }
 
 /// Drops the model whose rows would miss it least.
@@ -217,7 +261,7 @@ pub(super) fn least_missed(context: &Context, fit: &Fit) -> Option<Move> {
             Move::Drop(m),
         )
     };
-    best((context.labelled..fit.count()).map(option), 1).pop()
+    best((context.labelled..fit.count()).map(option))
 }
 
 /// The family that would suit model `m` best, if it is not its own.

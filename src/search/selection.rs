@@ -4,66 +4,52 @@ use std::collections::BTreeMap;
 
 use super::CountScore;
 use super::context::{Context, EXACT};
-use super::count::{fitness, is_eligible, neighbouring_shapes, score};
+use super::count::{Judged, fitness};
 use super::em::{Effort, Fit};
 use super::sample::Sample;
 use crate::Result;
 use crate::model::{Mixture, Shape};
 
-/// The best fit with one count.
-struct Entry {
-    fit: Fit,
-    eligible: bool,
-    score: f64,
-    /// Whether its noise and outliers have been chosen.
-    finalist: bool,
-}
-
-impl Entry {
-    fn new(context: &Context, fit: Fit, finalist: bool) -> Self {
-        Self { eligible: is_eligible(context, &fit), score: score(context, &fit), fit, finalist }
-    }
-}
-
 /// The chosen fit, and how each count compares with it. `None` if no count in range was reached.
-pub(super) fn choose(context: &Context, mut tried: Vec<Fit>) -> Result<Option<(Fit, Vec<CountScore>)>> {
-    tried.retain(|fit| fit.count() > 0 || context.fewest_models() == 0);
-    tried.sort_by(|a, b| fitness(context, b).total_cmp(&fitness(context, a)));
-    let mut entries: BTreeMap<usize, Entry> = BTreeMap::new();
-    for fit in tried {
-        let standing = entries.get(&fit.count()).map(|entry| entry.eligible);
-        if standing != Some(true) {
-            let entry = Entry::new(context, fit, false);
-            if standing.is_none() || entry.eligible {
-                entries.insert(entry.fit.count(), entry);
-            }
+pub(super) fn choose(context: &Context, tried: Vec<Judged>) -> Result<Option<(Fit, Vec<CountScore>)>> {
+    // The best fit of each count, and whether its noise and outliers have been chosen.
+    let mut entries: BTreeMap<usize, (Judged, bool)> = BTreeMap::new();
+    let enter = |entries: &mut BTreeMap<usize, (Judged, bool)>, judged: Judged, is_final: bool| {
+        let beats = |other: &Judged| (judged.eligible, judged.merit) > (other.eligible, other.merit);
+        if entries.get(&judged.fit.count()).is_none_or(|(other, _)| beats(other)) {
+            entries.insert(judged.fit.count(), (judged, is_final));
         }
-    }
+    };
+    let is_possible = |judged: &Judged| judged.fit.count() > 0 || context.fewest_models() == 0;
+    tried.into_iter().filter(is_possible).for_each(|judged| enter(&mut entries, judged, false));
 
     let range = context.fewest_models()..=context.most_models();
     let chosen = loop {
         context.runtime.checkpoint("choosing the noise", None)?;
-        let order = |a: &Entry, b: &Entry| a.eligible.cmp(&b.eligible).then(a.score.total_cmp(&b.score));
-        let Some((&leader, entry)) = entries.range(range.clone()).rev().max_by(|a, b| order(a.1, b.1)) else {
-            return Ok(None);
-        };
+        let leading = entries.range(range.clone()).rev().max_by(|a, b| a.1.0.compare(&b.1.0));
+        let Some((&leader, entry)) = leading else { return Ok(None) };
         // Heavier tails come before more models, so a lower count that is near gets its best noise too.
-        let near = |other: &Entry| other.score > entry.score - 0.25 * context.mass / context.redundancy;
-        let lower = entries.range(*range.start()..leader).next_back().filter(|(_, other)| near(other));
-        let pending = [(&leader, entry)].into_iter().chain(lower).find(|(_, entry)| !entry.finalist);
-        let Some(entry) = pending.map(|(&count, _)| count).and_then(|count| entries.remove(&count)) else {
+        // Tails cannot stand in for a model that is plainly apart from normal ones.
+        let is_plain = entry.0.fit.shape(context) == Shape::Gaussian
+            && entry.0.merit - entry.0.score < 0.005 * context.mass;
+        let reach = if is_plain { 20.0 } else { 0.25 * context.mass / context.redundancy };
+        let near = |other: &Judged| other.score > entry.0.score - reach;
+        let lower = entries.range(*range.start()..leader).next_back().filter(|(_, other)| near(&other.0));
+        let pending = [(&leader, entry)].into_iter().chain(lower).find(|(_, (_, is_final))| !is_final);
+        let Some((judged, _)) = pending.map(|(&count, _)| count).and_then(|count| entries.remove(&count))
+        else {
             break leader;
         };
-        let finalist = Entry::new(context, with_best_noise(context, entry.fit), true);
-        if entries.get(&finalist.fit.count()).is_none_or(|other| order(&finalist, other).is_gt()) {
-            entries.insert(finalist.fit.count(), finalist);
-        }
+        enter(&mut entries, Judged::new(context, with_best_noise(context, judged.fit)), true);
     };
-    let top = entries[&chosen].score;
-    let compare =
-        |(&models, e): (&usize, &Entry)| CountScore { models, score: e.score - top, eligible: e.eligible };
+    let top = entries[&chosen].0.score;
+    let compare = |(&models, (judged, _)): (&usize, &(Judged, bool))| CountScore {
+        models,
+        score: judged.score - top,
+        eligible: judged.eligible,
+    };
     let counts = entries.iter().map(compare).collect();
-    Ok(entries.remove(&chosen).map(|entry| (entry.fit, counts)))
+    Ok(entries.remove(&chosen).map(|(judged, _)| (judged.fit, counts)))
 }
 
 /// Tries heavier and lighter tails, and doing without outliers, for as long as that pays.
@@ -112,4 +98,21 @@ pub(super) fn without_rounding<'a>(context: &Context<'a>, fit: &Fit) -> Option<(
     let held = |fit: &Fit| fit.masses.iter().sum::<f64>();
     (freed.count() == fit.count() && held(&freed) > held(fit) - 0.5 - 0.1 * (context.mass - held(fit)))
         .then_some((exact, freed))
+}
+
+/// The shapes next to one, on the way from light tails to heavy.
+fn neighbouring_shapes(context: &Context, shape: Shape) -> Vec<Shape> {
+    use super::NoiseChoice::{Auto, StudentT};
+    const DEGREES: [f64; 7] = [2.0, 3.0, 4.0, 6.0, 10.0, 20.0, 50.0];
+    match (context.settings.noise, shape) {
+        (Auto, Shape::Gaussian) => vec![Shape::StudentT(6.0)],
+        (Auto | StudentT, Shape::StudentT(degrees)) => {
+            let at = DEGREES.partition_point(|&other| other < degrees);
+            let next = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|at| DEGREES.get(at));
+            next.map(|&degrees| Shape::StudentT(degrees))
+                .chain((context.settings.noise == Auto).then_some(Shape::Laplace))
+                .collect()
+        }
+        _ => Vec::new(),
+    }
 }

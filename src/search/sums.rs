@@ -1,17 +1,21 @@
 //! The M-step, from sums that add up over rows.
 
 use super::context::Context;
-use crate::model::{Covariance, Errors, Mixture, Model, Noise, Posterior, Samples, Shape};
+use crate::model::{Covariance, Errors, Mixture, Model, Noise, Posterior, Rows, Samples, Shape, Source};
 use crate::numeric::kernels;
 use crate::numeric::simd::vectorized;
 
 /// An outlier's weight in each model's fit, before a factor that falls with its error. It settles
 /// only what a model's own rows leave open, such as the coefficient of a category that it has lost.
 const OUTLIER_VOICE: f32 = 1e-4;
+/// A row with less weight than this cannot move a motion.
+const NEGLIGIBLE_WEIGHT: f32 = 1e-5;
 /// A dormant outlier class wakes when it holds about a whole row.
 const WAKING_MASS: f64 = 0.9;
+/// During the search, a model finer than the others counts this many rows of their usual noise.
+const BORROWED_ROWS: f64 = 0.5;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct ModelSums {
     moments: Vec<f64>,
     /// Of the errors' products xx, xy and yy.
@@ -43,7 +47,16 @@ impl ModelSums {
                 *weight += if *outlying > 0.5 { OUTLIER_VOICE / (1.0 + square) } else { 0.0 };
             });
         }
-        let moments = model.family.moments(Some(&model.parameters), &samples.columns, &weights);
+        let previous = Some(model.parameters.as_slice());
+        let moments = if samples.responses > 1 && mass < 0.5 * samples.rows() as f64 {
+            // A motion's sums are costly, and heavy tails leave no weight at exactly zero.
+            let rows = kernels::rows_above(&weights, NEGLIGIBLE_WEIGHT);
+            let columns: Vec<Vec<f64>> =
+                samples.columns.iter().map(|column| Rows::List(&rows).of(column)).collect();
+            model.family.moments(previous, &columns, &Rows::List(&rows).of(&weights))
+        } else {
+            model.family.moments(previous, &samples.columns, &weights)
+        };
         Self { moments, squares, divisor, mass }
     }
 }
@@ -59,7 +72,7 @@ pub(super) struct Sums {
 /// How the scales are estimated.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scales {
-    /// Less a row for each parameter, so that a few rows cannot pass for a precise model.
+    /// Less a row for each parameter, and drawn towards the other models', so that a few rows cannot pass for a precise model.
     Unbiased,
     /// By maximum likelihood.
     Likeliest,
@@ -79,11 +92,25 @@ impl Sums {
         Self { log_likelihood: posterior.log_likelihood, models, outlying, votes }
     }
 
+    /// These sums, of the models with a share of rows that weigh `total`, as sums of all the models.
+    pub fn widened(self, shares: &[f64], total: f64) -> Self {
+        let mut present = self.models.into_iter();
+        let own = |&share: &f64| {
+            if share > 0.0 { present.next().unwrap_or_default() } else { ModelSums::default() }
+        };
+        Self {
+            models: shares.iter().map(own).collect(),
+            votes: shares.iter().map(|share| share * total).collect(),
+            ..self
+        }
+    }
+
     pub fn merge(mut self, other: Self) -> Self {
         self.log_likelihood += other.log_likelihood;
         self.outlying += other.outlying;
         kernels::accumulate(&mut self.votes, &other.votes);
         for (own, other) in self.models.iter_mut().zip(other.models) {
+            own.moments.resize(own.moments.len().max(other.moments.len()), 0.0);
             kernels::accumulate(&mut own.moments, &other.moments);
             kernels::accumulate(&mut own.squares, &other.squares);
             own.divisor += other.divisor;
@@ -116,8 +143,14 @@ impl Sums {
         let mut pooled = [0.0; 3];
         self.models.iter().for_each(|sums| kernels::accumulate(&mut pooled, &sums.squares));
         let pooled = pooled.map(|square| square / divisors.iter().sum::<f64>());
+        let logs = mixture.models.iter().zip(&mixture.weights).map(|(model, c)| c * model.noise.sigma.ln());
+        let usual = (2.0 * logs.sum::<f64>()).exp();
+        let borrowed =
+            if scales == Scales::Unbiased && mixture.models.len() > 1 { BORROWED_ROWS } else { 0.0 };
         for ((model, sums), divisor) in mixture.models.iter_mut().zip(&self.models).zip(divisors) {
-            let own = sums.squares.map(|square| square / divisor);
+            let mut own = sums.squares.map(|square| square / divisor);
+            let lacking = borrowed * (usual - own[0]).max(0.0) / (divisor + borrowed);
+            (own[0], own[2]) = (own[0] + lacking, own[2] + lacking);
             let matrix = if context.settings.shared_noise { pooled } else { own };
             model.noise = admissible_noise(model, matrix, sums.mass, context.floor);
             if let Some(parameters) = model.family.solve(Some(&model.parameters), &sums.moments) {

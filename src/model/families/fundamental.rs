@@ -114,7 +114,7 @@ impl Family for Fundamental {
     }
 
     fn covariance(&self) -> Covariance {
-        Covariance::Across(crate::search::tune("ALONG", LEAST_ALONG))
+        Covariance::Across(LEAST_ALONG)
     }
 }
 

@@ -55,6 +55,18 @@ impl Intervals {
         ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end)).collect()
     }
 
+    /// The rows of any column that lie in each interval.
+    pub(crate) fn rows_by_interval(&self, position: &[f64]) -> Vec<Vec<usize>> {
+        let mut intervals = vec![0_u32; position.len()];
+        vectorized!(for &at in &self.breaks {
+            intervals.iter_mut().zip(position).for_each(|(interval, &x)| *interval += u32::from(x > at));
+        });
+        let room = 2 * position.len() / self.shares.len();
+        let mut rows: Vec<Vec<usize>> = self.shares.iter().map(|_| Vec::with_capacity(room)).collect();
+        intervals.iter().enumerate().for_each(|(row, &interval)| rows[interval as usize].push(row));
+        rows
+    }
+
     /// The model that has the most of each interval.
     pub fn owners(&self) -> Vec<usize> {
         self.shares.iter().map(kernels::argmax).collect()

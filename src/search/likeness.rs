@@ -1,0 +1,101 @@
+//! How the models of one fit compare with each other, on their own rows.
+
+use super::context::Context;
+use super::em::Fit;
+use crate::model::{GateKind, Sharing, Source};
+
+/// Rows less likely than this to be a model's are left out of its comparisons.
+const LEAST_MEMBERSHIP: f32 = 0.1;
+/// Two models mingle if one has this share of the other's rows.
+const MINGLED: f64 = 0.02;
+/// Models that mingle and lie closer than this many scales are one curve with two levels of noise.
+const LEAST_GAP: f64 = 1.0;
+/// Models of different regions cannot hide each other's rows, so a smaller step tells them apart.
+const LEAST_STEP: f64 = 0.4;
+/// From this redundancy on, the models are plainly inexact.
+const INEXACT: f64 = 1.5;
+/// Inexact models are one if their gap is below this share of the usual gap between two rows' models.
+const SLIGHT: f64 = 0.02;
+
+/// Two models of a fit.
+pub(super) struct Pair {
+    pub models: [usize; 2],
+    /// The gap between their curves over the least that tells two models apart. Below 1 they are twins.
+    pub apart: f64,
+    /// From 0 to 1: how far they are one surface with a crease, lying side by side and agreeing where they meet.
+    pub crease: f64,
+}
+
+/// Means, over one model's rows, of its gap to another model.
+#[derive(Clone, Copy, Default)]
+struct Gap {
+    square: f64,
+    least_square: f64,
+    /// The square in units of the wider noise.
+    standard_square: f64,
+    /// The other model's part of the two gates.
+    other_gate: f64,
+    other_membership: f64,
+}
+
+/// Every pair of models that do not both stand for labels.
+pub(super) fn pairs(context: &Context, fit: &Fit) -> Vec<Pair> {
+    let count = fit.count();
+    if count < 2 {
+        return Vec::new();
+    }
+    let gaps = gaps(context, fit);
+    let total: f64 = fit.masses.iter().sum();
+    let cells = (0..count).flat_map(|a| (0..count).map(move |b| (a, b)));
+    let spread: f64 =
+        cells.map(|(a, b)| fit.masses[a] * fit.masses[b] * gaps[a][b].square).sum::<f64>() / total / total;
+    // A kink is what pieces along one column are expected to have.
+    let are_pieces = matches!(fit.kind(), GateKind::Intervals(Sharing::Exclusive | Sharing::Chain));
+    let pair = |a: usize, b: usize| {
+        let most = |value: fn(Gap) -> f64| value(gaps[a][b]).max(value(gaps[b][a]));
+        let least = if most(|gap| gap.other_membership) > MINGLED { LEAST_GAP } else { LEAST_STEP };
+        let mut apart = most(|gap| gap.standard_square).sqrt() / least;
+        if context.redundancy > INEXACT {
+            apart = apart.min((most(|gap| gap.square) / spread).sqrt() / SLIGHT);
+        }
+        let agreement = (1.0 - most(|gap| gap.least_square / gap.square).sqrt()).max(0.0);
+        let side_by_side = (1.0 - gaps[a][b].other_gate - gaps[b][a].other_gate).max(0.0);
+        Pair { models: [a, b], apart, crease: if are_pieces { 0.0 } else { agreement * side_by_side } }
+    };
+    (context.labelled..count).flat_map(|b| (0..b).map(move |a| pair(a, b))).collect()
+}
+
+fn gaps(context: &Context, fit: &Fit) -> Vec<Vec<Gap>> {
+    let (models, samples, rows) = (&fit.mixture.models, &context.samples, context.samples.rows());
+    let residuals: Vec<Vec<f64>> = models.iter().map(|model| model.residuals(samples)).collect();
+    let (gates, membership) = (fit.mixture.gates(samples), &fit.posterior.membership[1..]);
+    let gaps_from = |a: usize| {
+        let own: Vec<usize> = (0..rows).filter(|&row| membership[a][row] > LEAST_MEMBERSHIP).collect();
+        let weights: Vec<f64> =
+            own.iter().map(|&row| f64::from(membership[a][row] * samples.weight(row))).collect();
+        let mass = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let gap_to = |b: usize| {
+            let (mut products, mut gap) = ([0.0; 3], Gap { least_square: f64::MAX, ..Gap::default() });
+            for (&row, weight) in own.iter().zip(&weights).filter(|_| a != b) {
+                let difference = |at: usize| residuals[a].get(at).map_or(0.0, |own| own - residuals[b][at]);
+                let (x, y, weight) = (difference(row), difference(rows + row), weight / mass);
+                products = [
+                    products[0] + weight * x * x,
+                    products[1] + weight * x * y,
+                    products[2] + weight * y * y,
+                ];
+                gap.least_square = gap.least_square.min(x * x + y * y);
+                gap.other_gate += weight * f64::from(gates[b][row] / (gates[a][row] + gates[b][row]));
+                gap.other_membership += weight * f64::from(membership[b][row]);
+            }
+            let wider = [a, b][usize::from(models[b].noise.typical() > models[a].noise.typical())];
+            Gap {
+                square: products[0] + products[2],
+                standard_square: models[wider].noise.standard_square(products),
+                ..gap
+            }
+        };
+        (0..models.len()).map(gap_to).collect()
+    };
+    (0..models.len()).map(gaps_from).collect()
+}
