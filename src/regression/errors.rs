@@ -74,9 +74,9 @@ impl Prepared<'_> {
         let (own, whitening) = (&spread.models[m], &self.whitenings[model.family_among(&self.families)]);
         let sigma = model.noise.sigma * self.response_scaling.unit;
         let change = |white: &DVector<f64>, size: f64| whitening.changes(white.as_slice(), size * sigma);
-        let principal = own.principal_errors();
+        let independent = own.independent_errors();
         let mut deviations: Vec<Vec<f64>> =
-            principal.iter().flatten().map(|error| change(error, 1.0)).collect();
+            independent.iter().flatten().map(|error| change(error, 1.0)).collect();
         let open: Vec<Vec<f64>> = own.open.iter().map(|direction| change(direction, OPEN_ERROR)).collect();
 
         let size =
@@ -84,13 +84,13 @@ impl Prepared<'_> {
         let quantile = t_quantile(own.freedom);
         let interval = |(j, estimate): (usize, f64)| {
             let error = size(&deviations, j);
-            let is_open = principal.is_none() || size(&open, j) > 1e3 * error;
+            let is_open = independent.is_none() || size(&open, j) > 1e3 * error;
             Interval::around(estimate, if is_open { f64::INFINITY } else { error }, quantile)
         };
         let coefficients = whitening.coefficients(&model.parameters, self.response_scaling);
         let intervals = coefficients.into_iter().enumerate().map(interval).collect();
         deviations.extend(open);
-        let is_known = principal.is_some() && deviations.iter().flatten().all(|value| value.is_finite());
+        let is_known = independent.is_some() && deviations.iter().flatten().all(|value| value.is_finite());
         let precision = Precision { deviations, sigma: sigma * own.unbiasing.sqrt(), df: own.freedom };
         (intervals, is_known.then_some(precision))
     }

@@ -86,8 +86,9 @@ pub(super) fn coefficient_texts(regression: &Regression, model: &Model) -> Vec<S
     let precision = model.noise.sigma.max(1e-4 * estimate.response_unit) / 10.0;
     // Exact data leave rounding error where the truth is zero.
     let is_zero = |j: usize| j == 0 && design.has_intercept() && intercept < 1e-9 * estimate.response_unit;
-    let text =
-        |(j, &b): (usize, &f64)| resolved(if is_zero(j) { 0.0 } else { b }, b.abs() * precision / intercept);
+    let text = |(j, &b): (usize, &f64)| {
+        resolved(if is_zero(j) { 0.0 } else { b }, b.abs() * (precision / intercept))
+    };
     model.parameters.iter().enumerate().map(text).collect()
 }
 

@@ -42,7 +42,7 @@ fn break_cells(at: &Interval, column: &DomainColumn) -> [String; 3] {
     if !column.time || !at.standard_error.is_finite() {
         return cells(to_error(at.estimate, at.standard_error.min(column.unit)), at);
     }
-    let units = [("days", 1.0), ("hours", 24.0), ("minutes", 1440.0), ("seconds", 86_400.0)];
+    let units = [("d", 1.0), ("h", 24.0), ("min", 1440.0), ("s", 86_400.0)];
     let (unit, per_day) =
         units.into_iter().find(|unit| at.standard_error * unit.1 >= 0.2).unwrap_or(units[3]);
     let time = |days: f64| format_time((days * per_day).floor() / per_day);

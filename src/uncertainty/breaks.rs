@@ -1,23 +1,22 @@
 //! The error of a break at which the models jump.
 //!
 //! The break walks past one row after another. Each row leaves the models of its old side and joins
-//! those of the new, by recursive least squares, and the ratio of its predictive densities gives the
-//! likelihood of the new place with the coefficients integrated out. The interval holds the middle
-//! 95 % of that likelihood.
+//! those of the new, and the ratio of its predictive densities gives the likelihood of the new place
+//! with the coefficients integrated out. The interval holds the middle 95 % of that likelihood.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DVector;
 
-use super::scores::pull;
+use super::piece::Piece;
 use super::{Fitted, Interval, LEVEL, Spread};
-use crate::model::{Intervals, Model, Rows, Samples, Shape};
+use crate::model::{Intervals, Rows, Samples};
 use crate::numeric::simd::vectorized;
 
 /// A walk ends when the log-likelihood lies this far below its peak.
 const HOPELESS: f64 = 9.0;
 /// Rows fetched for a walk at first. Eight times as many are fetched each time that they run out.
 const FIRST_ROWS: usize = 24;
-/// A row whose leverage is nearer to 1 than this would leave its model without support.
-const LEAST_SUPPORT: f64 = 0.05;
+/// A longer walk joins neighbouring gaps, whose likelihoods then differ little.
+const MOST_GAPS: usize = 512;
 
 /// A gap between two rows, where the break might lie.
 struct Gap {
@@ -115,6 +114,18 @@ fn rows_within(positions: &[f64], windows: &[[f64; 2]]) -> Vec<Vec<usize>> {
     rows
 }
 
+/// At most `count` of the rows, by rising distance.
+fn nearest(rows: Vec<usize>, count: usize, distance: impl Fn(usize) -> f64) -> Vec<usize> {
+    // Numbers from 0 up have the order of their bits.
+    let mut keyed: Vec<(u64, usize)> = rows.into_iter().map(|row| (distance(row).to_bits(), row)).collect();
+    if keyed.len() > count {
+        keyed.select_nth_unstable(count);
+        keyed.truncate(count);
+    }
+    keyed.sort_unstable();
+    keyed.into_iter().map(|(_, row)| row).collect()
+}
+
 /// Each gap's likelihood times its width, as a share of the sum.
 fn probabilities(gaps: &[&Gap]) -> Vec<f64> {
     let logs: Vec<f64> =
@@ -163,20 +174,14 @@ impl Walk<'_> {
     /// Walks past at most `count` of `rows`. Returns whether that was far enough.
     fn go(
         &mut self,
-        mut rows: Vec<usize>,
+        rows: Vec<usize>,
         count: usize,
         positions: &[f64],
         fitted: &Fitted,
         spread: &Spread,
     ) -> bool {
         let is_whole_way = self.part(count) == 1.0 && rows.len() <= count;
-        let distance = |row: usize| (positions[row] - self.from).abs();
-        let order = |&a: &usize, &b: &usize| distance(a).total_cmp(&distance(b)).then(a.cmp(&b));
-        if rows.len() > count {
-            rows.select_nth_unstable_by(count, order);
-            rows.truncate(count);
-        }
-        rows.sort_unstable_by(order);
+        let rows = nearest(rows, count, |row| (positions[row] - self.from).abs());
         let samples = fitted.problem.source.take(&Rows::List(&rows));
         let mut pieces: Vec<Piece> =
             self.involved.iter().map(|&m| Piece::new(m, fitted, spread, &samples)).collect();
@@ -186,10 +191,16 @@ impl Walk<'_> {
         for (at, far) in
             rows.iter().map(|&row| positions[row]).chain(is_whole_way.then_some(self.to)).enumerate()
         {
-            let shifts = pieces.iter().map(|piece| piece.shift.clone()).collect();
-            self.gaps.push(Gap { ends: [near, far], log_likelihood, passed, shifts });
+            match self.gaps.last_mut() {
+                Some(gap) if at % count.div_ceil(MOST_GAPS) > 0 => gap.ends[1] = far,
+                _ => {
+                    let shifts = pieces.iter().map(|piece| piece.shift.clone()).collect();
+                    self.gaps.push(Gap { ends: [near, far], log_likelihood, passed, shifts });
+                }
+            }
             if at < rows.len() {
-                log_likelihood += self.pass(at, &samples, &mut pieces, fitted) / spread.dilution;
+                let Some(gain) = self.pass(at, &samples, &mut pieces, fitted) else { return true };
+                log_likelihood += gain / spread.dilution;
                 (near, peak, passed) =
                     (far, peak.max(log_likelihood), passed + f64::from(samples.weight(at)));
             }
@@ -200,8 +211,9 @@ impl Walk<'_> {
         is_whole_way
     }
 
-    /// Moves a row to the other side of the break. Returns the gain in log-likelihood.
-    fn pass(&self, row: usize, samples: &Samples, pieces: &mut [Piece], fitted: &Fitted) -> f64 {
+    /// Moves a row to the other side of the break. Returns the gain in log-likelihood, or `None` if
+    /// the row must stay.
+    fn pass(&self, row: usize, samples: &Samples, pieces: &mut [Piece], fitted: &Fitted) -> Option<f64> {
         let (outliers, weight) = (fitted.found.mixture.outliers, f64::from(samples.weight(row)));
         let label = samples.labels.as_ref().and_then(|labels| labels[row]).map(usize::from);
         let joint = |piece: &Piece, side: usize, widened: bool| {
@@ -217,73 +229,9 @@ impl Walk<'_> {
         let fitted_density = density(pieces, 0, false);
         pieces
             .iter_mut()
-            .for_each(|piece| piece.learn(-weight * joint(piece, 0, false) / fitted_density, row));
+            .try_for_each(|piece| piece.learn(-weight * joint(piece, 0, false) / fitted_density, row))?;
         let [old, new] = [0, 1].map(|side| density(pieces, side, true));
-        pieces.iter_mut().for_each(|piece| piece.learn(weight * joint(piece, 1, true) / new, row));
-        weight * (new.ln() - old.ln())
-    }
-}
-
-/// A model as it gains and loses rows, in units of its sigma.
-struct Piece<'a> {
-    m: usize,
-    model: &'a Model,
-    peak: f64,
-    terms: &'a [Vec<f64>],
-    /// Each row's error under the fitted coefficients.
-    errors: Vec<f64>,
-    shift: DVector<f64>,
-    covariance: DMatrix<f64>,
-    /// At the present row x: its error, `covariance x`, and `x' covariance x`.
-    error: f64,
-    gain: DVector<f64>,
-    leverage: f64,
-}
-
-impl<'a> Piece<'a> {
-    fn new(m: usize, fitted: &'a Fitted, spread: &Spread, samples: &'a Samples) -> Self {
-        let (model, terms) = (&fitted.found.mixture.models[m], &samples.columns[fitted.terms[m].clone()]);
-        let (errors, zeros) = (model.residuals(samples), DVector::zeros(terms.len()));
-        let (peak, covariance) = (model.noise.log_peak().exp(), spread.models[m].ideal.clone());
-        Self {
-            m,
-            model,
-            peak,
-            terms,
-            errors,
-            shift: zeros.clone(),
-            covariance,
-            error: 0.0,
-            gain: zeros,
-            leverage: 0.0,
-        }
-    }
-
-    fn look_at(&mut self, row: usize) {
-        let dot = |vector: &[f64]| self.terms.iter().zip(vector).map(|(term, v)| term[row] * v).sum::<f64>();
-        let columns = self.covariance.as_slice().chunks(self.terms.len());
-        self.gain.iter_mut().zip(columns).for_each(|(gain, column)| *gain = dot(column));
-        self.error = self.errors[row] / self.model.noise.sigma - dot(self.shift.as_slice());
-        self.leverage = dot(self.gain.as_slice()).max(0.0);
-    }
-
-    /// Of the present row; `widened` allows for the error of the coefficients.
-    fn density(&self, widened: bool) -> f64 {
-        let (noise, width) = (&self.model.noise, if widened { (1.0 + self.leverage).sqrt() } else { 1.0 });
-        self.peak * (-noise.fall([self.error * noise.sigma / width, 0.0])).exp() / width
-    }
-
-    /// One step of Fisher's scoring for the present row, which a negative weight takes away.
-    fn learn(&mut self, weight: f64, row: usize) {
-        if weight == 0.0 {
-            return;
-        }
-        let shape = self.model.noise.shape;
-        let information =
-            weight * if let Shape::StudentT(df) = shape { (df + 1.0) / (df + 3.0) } else { 1.0 };
-        let support = (1.0 + information * self.leverage).max(LEAST_SUPPORT);
-        self.shift.axpy(weight * pull(shape, self.error) / support, &self.gain, 1.0);
-        self.covariance.ger(-information / support, &self.gain, &self.gain, 1.0);
-        self.look_at(row);
+        pieces.iter_mut().try_for_each(|piece| piece.learn(weight * joint(piece, 1, true) / new, row))?;
+        Some(weight * (new.ln() - old.ln()))
     }
 }

@@ -1,8 +1,11 @@
 //! A gate's parameters, each of which adds a multiple of a feature of the domain to one model's log gate.
 
+use nalgebra::DMatrix;
+
 use super::scores::each_row;
 use crate::model::{Gate, GateKind, Mixture, Posterior, Samples, Source};
-use crate::numeric::kernels::{self, accumulate, product};
+use crate::numeric::kernels::{self, accumulate, product, sum_pairs};
+use crate::numeric::simd::vectorized;
 
 /// One of those parameters.
 pub(super) struct GateParameter {
@@ -73,6 +76,27 @@ impl GateRows {
             each_row(&excess, &self.features[feature], |excess, feature| excess * f64::from(feature))
         };
         parameters.iter().map(score).collect()
+    }
+
+    /// The sum of `r (H - u u')` over these parameters, from their scores. Without it a boundary that
+    /// no row has crossed would seem to be unknown.
+    pub fn curvature(
+        &self,
+        parameters: &[GateParameter],
+        scores: &[Vec<f64>],
+        samples: &Samples,
+    ) -> DMatrix<f64> {
+        let mut half = DMatrix::zeros(parameters.len(), parameters.len());
+        for (k, &GateParameter { model, feature }) in parameters.iter().enumerate() {
+            let feature = samples.weighted(&self.features[feature]);
+            let factors =
+                [0.0, 0.5].map(|own| each_row(&feature, &self.gates[model], |x, g| f64::from(x * (g - own))));
+            for (j, (other, score)) in parameters.iter().zip(scores).enumerate() {
+                let factor = &factors[usize::from(other.model == model)];
+                half[(j, k)] = vectorized!(sum_pairs(score, factor, |a, b| a * b));
+            }
+        }
+        half.transpose() + half
     }
 
     pub fn sums(&self, mixture: &Mixture, parameters: &[GateParameter], samples: &Samples) -> GateSums {

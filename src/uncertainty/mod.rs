@@ -10,6 +10,7 @@ mod breaks;
 mod gate;
 mod groups;
 mod interval;
+mod piece;
 mod sample;
 mod scores;
 mod spread;

@@ -13,7 +13,7 @@ const LEAST_ROWS: usize = 2048;
 /// The rows that even the smallest model should have, for each of its parameters and its scale.
 const ROWS_PER_PARAMETER: f64 = 32.0;
 /// Groups vary more than rows do, and the shares rest on their count.
-const LEAST_GROUPS: usize = 512;
+const LEAST_GROUPS: usize = 400;
 /// The rows that should carry each term, for each model.
 const ROWS_PER_TERM: f64 = 16.0;
 

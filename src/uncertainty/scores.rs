@@ -12,7 +12,7 @@ use nalgebra::DMatrix;
 use super::Fitted;
 use super::gate::{GateParameter, GateRows, GateSums, gate_parameters};
 use super::groups::Groups;
-use crate::model::{Mixture, Posterior, Samples, Shape, Source};
+use crate::model::{Gate, Mixture, Posterior, Samples, Shape, Source};
 use crate::numeric::kernels::{self, sum_pairs};
 use crate::numeric::simd::vectorized;
 
@@ -153,6 +153,12 @@ impl Scores {
             None => {
                 columns.push(outlying);
                 columns.extend(gate.scores(&places.gate, &posterior));
+                // That of the other gates is zero at the maximum.
+                if let Gate::Smooth(_) = mixture.gate {
+                    let first = places.outliers + 1;
+                    let own = gate.curvature(&places.gate, &columns[first..], samples);
+                    sums.curvature.view_range_mut(first.., first..).copy_from(&own);
+                }
                 let weights = samples.weighted(&vec![1.0; samples.rows()]);
                 sums.products += gram(&columns, &weights);
                 sums.scatter = samples.weights.is_some().then(|| gram(&columns, &samples.weighted(&weights)));

@@ -139,7 +139,10 @@ impl Spread {
 
 impl ModelSpread {
     /// Independent errors of one standard deviation that make up the covariance, if it is finite.
-    pub fn principal_errors(&self) -> Option<Vec<DVector<f64>>> {
+    pub fn independent_errors(&self) -> Option<Vec<DVector<f64>>> {
+        if let Some(factor) = self.covariance.clone().cholesky() {
+            return Some(factor.unpack().column_iter().map(Into::into).collect());
+        }
         let axes = principal_axes(self.covariance.clone())?;
         Some(axes.into_iter().map(|(direction, variance)| direction * variance.max(0.0).sqrt()).collect())
     }
@@ -191,6 +194,10 @@ fn pin_open_directions(m: usize, places: &Places, scores: &mut Scores) -> Vec<DV
     let span = || places.coefficients[m].clone();
     let own = scores.products.view_range(span(), span()) + scores.curvature.view_range(span(), span());
     let size = own.diagonal().amax();
+    // A factor costs a tenth of the axes, and nearly always shows that there is none to find.
+    if (&own - DMatrix::identity(span().len(), span().len()) * (OPEN * size)).cholesky().is_some() {
+        return Vec::new();
+    }
     let axes = principal_axes(own).unwrap_or_default().into_iter();
     let open: Vec<_> =
         axes.filter(|(_, value)| value.abs() <= OPEN * size).map(|(direction, _)| direction).collect();

@@ -1,6 +1,5 @@
 //! Equations 9-15 against closed forms and direct simulation, and their estimates against the truth.
 
-use assert_cmd::Command;
 use plurifit::assign::{Distance, Rule, assign};
 use plurifit::data::{Column, Formula, Table};
 use plurifit::io::model_file::ModelFile;
@@ -10,13 +9,15 @@ use plurifit::simulate::{Scenario, respond};
 use plurifit::{Runtime, motion, regression};
 use serde_json::{Value, json};
 
+use crate::command::Folder;
+
 /// From each line's weight, intercept, slope and sigma.
-fn document(lines: &[[f64; 4]]) -> Value {
+pub fn document(lines: &[[f64; 4]]) -> Value {
     let line = |&[weight, a, b, sigma]: &[f64; 4]| json!({"weight": weight, "coefficients": {"(Intercept)": a, "x": b}, "sigma": sigma});
     json!({"format": 1, "formula": "y ~ x", "models": lines.iter().map(line).collect::<Vec<_>>()})
 }
 
-fn file(document: &Value) -> ModelFile {
+pub fn file(document: &Value) -> ModelFile {
     ModelFile::from_json(&document.to_string()).unwrap()
 }
 
@@ -213,15 +214,8 @@ fn labels_tell_apart_models_that_the_responses_cannot() {
 
 #[test]
 fn four_commands_lead_from_a_scenario_to_its_risk() {
-    let folder = tempfile::tempdir().unwrap();
-    let call = |line: &str| {
-        Command::cargo_bin("plurifit").unwrap().current_dir(&folder).args(line.split(' ')).output().unwrap()
-    };
-    let run = |line: &str| {
-        let output = call(line);
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
-    };
+    let folder = Folder::new();
+    let run = |line: &str| folder.run(line);
     run("simulate overlapping -o train.csv --test test.csv --truth truth.json --rows 5000");
     run("fit train.csv y~x --save model.json");
     assert_eq!(run("assign model.json test.csv").lines().count(), 5001);
@@ -234,8 +228,8 @@ fn four_commands_lead_from_a_scenario_to_its_risk() {
     assert!(gap.abs() < 4.0 * estimated["standard_errors"]["total"].as_f64().unwrap());
     assert!(run("risk model.json test.csv").contains("are estimates"));
 
-    std::fs::write(folder.path().join("inputs.csv"), "x,z\n1,2\n").unwrap();
-    std::fs::write(folder.path().join("short.csv"), "x,y\n1,2\n").unwrap();
+    folder.write("inputs.csv", "x,z\n1,2\n");
+    folder.write("short.csv", "x,y\n1,2\n");
     let failures = [
         ("risk model.json inputs.csv", 1, "no column 'y'"),
         ("risk model.json short.csv", 1, "too few rows"),
@@ -245,8 +239,6 @@ fn four_commands_lead_from_a_scenario_to_its_risk() {
         ("simulate ring --rows 99999999999", 1, "limit"),
     ];
     for (line, status, words) in failures {
-        let output = call(line);
-        assert_eq!(output.status.code(), Some(status), "{line}");
-        assert!(String::from_utf8_lossy(&output.stderr).contains(words), "{line}");
+        folder.refuses(line, status, words);
     }
 }
