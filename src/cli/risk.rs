@@ -6,7 +6,6 @@ use super::Session;
 use super::options::{Results, RuleOptions};
 use super::pictures::PictureOptions;
 use crate::data::find_column;
-use crate::io::TableSource;
 use crate::io::model_file::ModelFile;
 use crate::risk::{self, Loss, Settings};
 use crate::{Result, report};
@@ -72,7 +71,7 @@ impl Risk {
             (ModelFile::open(&self.model)?, self.truth.as_deref().map(ModelFile::open).transpose()?);
         let (model, truth) = (file.refittable()?, truth.as_ref().map(ModelFile::table_model).transpose()?);
 
-        let source = TableSource::open(&self.table)?;
+        let source = super::motion::open_for(&file, &self.table)?;
         let mut wanted = model.needed_columns(true);
         wanted
             .extend(truth.iter().flat_map(|truth| truth.needed_columns(false)).chain(settings.label.clone()));
