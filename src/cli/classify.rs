@@ -15,6 +15,7 @@ const EXAMPLES: &str = "\
 Examples:
   plurifit classify patients.csv \"outcome ~ age + dose\" --save model.json
   plurifit predict model.json new.csv
+  plurifit classify iris.csv \"species ~ .\" --plot classes.png
   plurifit classify data.csv \"y ~ x1 + x2 + x3\" --candidates nested --method bic";
 
 /// Learn the probabilities of an observed class, by mixing several classifiers

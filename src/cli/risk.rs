@@ -15,7 +15,7 @@ With --truth the risk is integrated. Without, a fresh fit to the test rows stand
 and each figure is an estimate with a standard error.
 
 Examples:
-  plurifit risk model.json test.csv
+  plurifit risk model.json test.csv --report risk.html
   plurifit risk model.json test.csv --label kind         the test rows' models are known
   plurifit risk model.json test.csv --truth truth.json --beta 0";
 

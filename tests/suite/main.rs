@@ -5,6 +5,7 @@ mod classify;
 mod classify_command;
 mod combine;
 mod command;
+mod manners;
 mod mixing;
 
 mod formulas;

@@ -1,7 +1,4 @@
-//! `--plot` and `--report`, and the manners of the command line.
-
-use std::path::Path;
-use std::process::Stdio;
+//! `--plot` and `--report`.
 
 use assert_cmd::Command;
 use plurifit::data::{Column, Table};
@@ -10,15 +7,9 @@ use plurifit::report::plot::{self, Colour, Picture};
 use plurifit::simulate::{Scenario, Truth};
 use plurifit::{Runtime, motion, regression};
 use resvg::usvg::roxmltree::{Document, Node};
+use serde_json::json;
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_plurifit");
-
-/// Standard output on success, and otherwise standard error. The arguments are parted by `|`.
-fn run(folder: &Path, arguments: &str, status: i32) -> String {
-    let done = Command::new(PROGRAM).current_dir(folder).args(arguments.split('|')).assert().code(status);
-    let output = done.get_output().clone();
-    String::from_utf8(if status == 0 { output.stdout } else { output.stderr }).unwrap()
-}
+use crate::manners::{PROGRAM, run};
 
 fn texts(svg: &str) -> Vec<String> {
     let document = Document::parse(svg).unwrap();
@@ -36,6 +27,13 @@ fn table<const N: usize>(columns: [(&str, Column); N]) -> Table {
 
 fn numbers(rows: usize, value: impl Fn(f64) -> f64) -> Column {
     Column::Numbers((0..rows).map(|row| value(row as f64)).collect())
+}
+
+fn line(slope: f64, sigma: f64) -> regression::Regression {
+    let model = json!({"weight": 1, "sigma": sigma, "coefficients": {"(Intercept)": 0, "x": slope}});
+    let typed = json!({"format": 1, "formula": "y ~ x", "models": [model]}).to_string();
+    let ModelFile::Regression(model) = ModelFile::from_json(&typed).unwrap() else { panic!() };
+    model
 }
 
 fn fitted(table: &Table, formula: &str) -> Picture {
@@ -105,6 +103,15 @@ fn many_rows_give_a_small_file_whatever_the_threads() {
 }
 
 #[test]
+fn many_rows_on_a_few_spots_keep_their_marks() {
+    let rows =
+        table([("x", numbers(50_000, |row| row % 7.0)), ("y", numbers(50_000, |row| 2.0 * (row % 7.0)))]);
+    let picture = plot::regression(&line(2.0, 0.01), &rows, &Runtime::new(1)).unwrap();
+    // The eighth is in the legend.
+    assert_eq!(picture.svg().matches("<circle").count(), 8);
+}
+
+#[test]
 fn each_kind_of_input_has_its_view() {
     let (level, wobble) = (|row: f64| row % 2.0, |row: f64| 0.1 * (row * row).sin());
     let rows = table([
@@ -131,12 +138,7 @@ fn extreme_units_and_exact_data_leave_only_finite_numbers() {
     for (unit, slope) in [(1e-100, 1.0), (1e100, -3.0), (1.0, 0.0)] {
         let rows =
             table([("x", numbers(30, |row| unit * row)), ("y", numbers(30, |row| unit * slope * row))]);
-        let typed = r#"{"format": 1, "formula": "y ~ x", "models": [{"weight": 1, "sigma": SIGMA,
-            "coefficients": {"(Intercept)": 0, "x": SLOPE}}]}"#;
-        let typed =
-            typed.replace("SIGMA", &format!("{:e}", unit * 1e-6)).replace("SLOPE", &slope.to_string());
-        let ModelFile::Regression(model) = ModelFile::from_json(&typed).unwrap() else { panic!() };
-        let picture = plot::regression(&model, &rows, &Runtime::new(1)).unwrap();
+        let picture = plot::regression(&line(slope, unit * 1e-6), &rows, &Runtime::new(1)).unwrap();
         assert!(!picture.svg().contains("NaN") && !picture.svg().contains("inf"), "{unit}");
         assert!(has(picture.svg(), "30 rows · bands hold 95 % of each model's noise"), "{unit}");
     }
@@ -224,42 +226,4 @@ fn a_png_has_its_text_and_a_wrong_name_fails_before_the_work() {
     let over_an_input = ["risk", "truth.svg", "lines.csv", "--plot", "truth.svg"];
     Command::new(PROGRAM).current_dir(folder).args(over_an_input).assert().failure();
     assert_eq!(std::fs::read(folder.join("truth.svg")).unwrap(), truth);
-}
-
-#[test]
-fn every_command_has_examples_and_completes() {
-    let here = Path::new(".");
-    let help = run(here, "--help", 0);
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    let names: Vec<&str> = names.filter(|name| !["", "help"].contains(name)).collect();
-    assert!(names.len() >= 8, "{names:?}");
-    let scripts = ["bash", "zsh", "fish"].map(|shell| run(here, &format!("completions|{shell}"), 0));
-    for name in names {
-        assert!(run(here, &format!("{name}|--help"), 0).contains(&format!("\n  plurifit {name} ")), "{name}");
-        assert!(scripts.iter().all(|script| script.contains(name) && script.contains("plot")), "{name}");
-    }
-}
-
-#[test]
-fn a_closed_pipe_is_met_with_silence() {
-    let folder = tempfile::tempdir().unwrap();
-    run(folder.path(), "simulate|overlapping|-o|lines.csv|--truth|lines.json", 0);
-    let commands = [
-        "simulate|ring",
-        "fit|lines.csv|y ~ x|--json",
-        "assign|lines.json|lines.csv",
-        "predict|lines.json|lines.csv",
-        "risk|lines.json|lines.csv|--truth|lines.json|--plot|-",
-        "completions|bash",
-        "--help",
-    ];
-    for command in commands {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let mut process = std::process::Command::new(PROGRAM);
-        process.current_dir(folder.path()).args(command.split('|')).stdout(writer).stderr(Stdio::piped());
-        let output = process.output().unwrap();
-        assert!(output.status.success() && output.stderr.is_empty(), "{command}: {output:?}");
-    }
 }

@@ -65,7 +65,7 @@ impl Page {
 <style>{STYLE}</style>
 </head>
 <body>
-<header><p>plurifit {version}</p><h1>{title}</h1></header>
+<header><h1>{title}</h1><p>plurifit {version}</p></header>
 <main>
 {sections}</main>
 </body>

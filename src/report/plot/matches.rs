@@ -52,21 +52,25 @@ impl<'a> Matched<'a> {
         let (across, down) = axes(["x1", "y1"], self.from, classes);
         let stride = (self.assigned.rows() - classes[0].len()).div_ceil(MOST_ARROWS);
         let thinned = |rows: &Vec<usize>| {
-            rows.iter().copied().step_by(stride.min(rows.len() / FEWEST_ARROWS).max(1)).collect()
+            rows.iter()
+                .copied()
+                .step_by(stride.max(rows.len().div_ceil(MOST_ARROWS)).min(rows.len() / FEWEST_ARROWS).max(1))
+                .collect()
         };
-        let shown: Vec<Vec<usize>> = classes[1..].iter().map(thinned).collect();
+        let sample: Vec<Vec<usize>> = classes.iter().map(thinned).collect();
+        let shown = &sample[1..];
         let lengths = shown.iter().flatten().map(|&row| shifts[0][row].hypot(shifts[1][row]));
         let factor = arrow_factor(lengths.collect(), across.span().max(-down.span()));
 
         let mut notes = vec![match factor {
-            1.0 => "arrows run from the first frame to the second".into(),
-            _ => format!("arrows are {} times their true length", number(factor, 1)),
+            1.0 => "arrows in the first frame have their true length".into(),
+            _ => format!("arrows in the first frame are {} times their true length", number(factor, 1)),
         }];
-        notes.extend((stride > 1).then(|| "only some matches have one".into()));
+        notes.extend((stride > 1).then(|| "only a sample is shown there".into()));
         let mut figure = Figure::new(self.title(), notes);
         let height = (0.9 * Figure::INNER_WIDTH * -down.span() / across.span()).clamp(240.0, 520.0) + 70.0;
         let mut panel = Panel::to_scale(figure.row(height), "First frame", &across, &down);
-        panel.cloud(Cloud { x: self.from[0], y: self.from[1], classes });
+        panel.cloud(Cloud { x: self.from[0], y: self.from[1], classes: &sample });
         let point = |row: usize, factor: f64| [0, 1].map(|at| self.from[at][row] + factor * shifts[at][row]);
         for (m, rows) in shown.iter().enumerate() {
             panel.arrows(
@@ -80,10 +84,10 @@ impl<'a> Matched<'a> {
         figure.add(&panel);
 
         let views = [
-            ("Second frame", ["x2", "y2"], self.to),
-            ("Shifts", ["x2 − x1", "y2 − y1"], [&shifts[0], &shifts[1]]),
+            ("Second frame", ["x2", "y2"], self.to, classes),
+            ("Shifts", ["x2 − x1", "y2 − y1"], [&shifts[0], &shifts[1]], &self.without_wrong()),
         ];
-        for (cell, (heading, labels, [x, y])) in figure.cells(2, 2, 300.0).into_iter().zip(views) {
+        for (cell, (heading, labels, [x, y], classes)) in figure.cells(2, 2, 300.0).into_iter().zip(views) {
             let (across, down) = axes(labels, [x, y], classes);
             let mut panel = Panel::to_scale(cell, heading, &across, &down);
             panel.cloud(Cloud { x, y, classes });
@@ -95,14 +99,21 @@ impl<'a> Matched<'a> {
         figure.finish(keys)
     }
 
+    /// The classes, less the wrong matches if there are others: their far shifts would squeeze the rest.
+    fn without_wrong(&self) -> Vec<Vec<usize>> {
+        let mut classes = self.assigned.classes.clone();
+        if classes.len() > 1 {
+            classes[0].clear();
+        }
+        classes
+    }
+
     /// Each motion's errors in a panel of its own; nothing without a motion.
     pub fn residuals(&self) -> Option<Picture> {
         let classes = &self.assigned.classes[..];
         let motions = Some(classes.len() - 1).filter(|&count| count > 0)?;
         let [x, y] = &[0, 1].map(|at| difference(self.to[at], &self.assigned.fitted[at]));
-        let mut without_wrong = classes.to_vec();
-        without_wrong[0].clear();
-        let (across, down) = axes(["error in x2", "error in y2"], [x, y], &without_wrong);
+        let (across, down) = axes(["error in x2", "error in y2"], [x, y], &self.without_wrong());
         let notes = vec!["from where its motion puts each point to where it was found".into()];
         let mut figure = Figure::new("Residuals".into(), notes);
         for (m, cell) in figure.grid(motions).into_iter().enumerate() {

@@ -5,7 +5,7 @@ use super::{Assigned, Colour, Picture};
 use crate::data::{Column, Table};
 use crate::model::Estimate;
 use crate::report::mixture::{model_name, share};
-use crate::report::text::{counted, percent};
+use crate::report::text::counted;
 use crate::search::CountScore;
 
 /// With more models than this, each is also marked with its number.
@@ -39,12 +39,12 @@ pub(super) fn keys(
 pub(crate) fn counts(counts: &[CountScore], chosen: usize) -> Option<Picture> {
     let bar = |count: &CountScore| {
         let (length, text, colour) = match count.eligible {
-            _ if count.models == chosen => (0.0, "chosen".into(), Colour::of_class(1)),
+            _ if count.models == chosen => (0.0, "chosen".into(), Colour::INK),
             false => (0.0, "two models coincide, or one is too small".into(), Colour::FAINT),
             true if count.score > 0.0 => {
                 (0.0, format!("{:.1} ahead, but not asked for", count.score), Colour::FAINT)
             }
-            true => (-count.score, format!("{:.1} behind", count.score.abs()), Colour::of_class(1)),
+            true => (-count.score, format!("{:.1} behind", count.score.abs()), Colour::MUTED),
         };
         Bar { label: counted(count.models, "model"), length: length.ln_1p(), text, colour }
     };
@@ -56,8 +56,12 @@ pub(crate) fn counts(counts: &[CountScore], chosen: usize) -> Option<Picture> {
 
 /// A bar for each of the heaviest candidates, in their own order, and one for all the rest.
 pub(super) fn weight_bars(candidates: &[(&str, f64)]) -> Vec<Bar> {
-    let bar =
-        |label: String, length| Bar { label, length, text: percent(length), colour: Colour::of_class(1) };
+    let bar = |label: String, length: f64| Bar {
+        label,
+        length,
+        text: format!("{:.1} %", 100.0 * length),
+        colour: Colour::MUTED,
+    };
     let mut order: Vec<usize> = (0..candidates.len()).collect();
     order.sort_by(|&a, &b| candidates[b].1.total_cmp(&candidates[a].1));
     let rest = order.split_off(order.len().min(MOST_BARS));

@@ -10,7 +10,7 @@ const JUDGED_ROWS: usize = 20_000;
 pub(super) struct Bin {
     /// Their mean value.
     pub place: f64,
-    rows: f64,
+    pub rows: f64,
     /// For each class, its share of the rows.
     pub observed: Vec<f64>,
     /// For each class, its mean probability.

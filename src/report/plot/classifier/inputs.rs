@@ -4,14 +4,12 @@ use super::Classified;
 use super::bins::{Bin, contrast, mark_shares};
 use crate::data::{Column, Table};
 use crate::numeric::kernels::argmax;
-use crate::report::plot::draw::{Area, Axis, Cloud, Figure, Panel, Scale};
+use crate::report::plot::draw::{Area, Axis, Cloud, Figure, HALF_WIDTH, Panel, Scale, scatter};
 use crate::report::plot::mixture::axis_for;
 use crate::{Result, Runtime};
 
 /// Points along the curves of a lone input.
 const STEPS: usize = 240;
-/// Half the width of a level's line, where levels are 1 apart.
-const HALF_WIDTH: f64 = 0.3;
 
 /// One input, and the classes along it.
 pub(super) struct Input {
@@ -71,10 +69,15 @@ impl Classified<'_> {
         panel
     }
 
-    /// The rows on the first two numeric inputs. If there are no others, the likeliest class lies behind.
+    /// The rows on the first two numeric inputs, or the only one. If two are all, the likeliest class lies behind.
     pub(super) fn map(&self, inputs: &[Input], figure: &mut Figure, runtime: &Runtime) -> Result<()> {
         let mut numeric = inputs.iter().filter(|input| input.is_numeric()).map(|input| &input.axis);
-        let (Some(across), Some(up)) = (numeric.next(), numeric.next()) else { return Ok(()) };
+        let Some(across) = numeric.next() else { return Ok(()) };
+        let x = self.table.numbers(&across.label)?;
+        let Some(up) = numeric.next() else {
+            self.strips(x, across, figure);
+            return Ok(());
+        };
         let is_whole = inputs.len() == 2;
         let heading = if is_whole { "The rows, over the likeliest class" } else { "The rows" };
         let mut panel = Panel::new(figure.row(400.0), heading, across, up);
@@ -87,9 +90,21 @@ impl Classified<'_> {
             // A term such as log(x) may have no value in the margin, and the rows then stand alone.
             panel.regions(|points| likeliest(points).unwrap_or_default());
         }
-        let (x, y) = (self.table.numbers(&across.label)?, self.table.numbers(&up.label)?);
-        panel.cloud(Cloud { x, y, classes: &self.classes });
+        panel.cloud(Cloud { x, y: self.table.numbers(&up.label)?, classes: &self.classes });
         figure.add(&panel);
         Ok(())
+    }
+
+    /// The rows along one input, in a strip for each class.
+    fn strips(&self, x: &[f64], across: &Axis, figure: &mut Figure) {
+        let (count, mut y) = (self.probabilities.len(), vec![0.0; x.len()]);
+        for (class, rows) in self.classes[1..].iter().enumerate() {
+            rows.iter().for_each(|&row| y[row] = class as f64 + scatter(row));
+        }
+        let cell = figure.row((70.0 + 50.0 * count as f64).min(400.0));
+        let mut panel =
+            Panel::new(cell, "The rows", across, &Axis::levels("class", vec![String::new(); count]));
+        panel.cloud(Cloud { x, y: &y, classes: &self.classes });
+        figure.add(&panel);
     }
 }

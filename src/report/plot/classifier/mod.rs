@@ -81,7 +81,10 @@ impl<'a> Classified<'a> {
         }
         let mut figure = Figure::new(self.title(), notes);
         self.map(&inputs, &mut figure, runtime)?;
-        let cells = if shown.len() == 2 { figure.cells(2, 2, 260.0) } else { figure.grid(shown.len()) };
+        let cells = match shown.len() {
+            count @ ..=2 => figure.cells(count, count, 280.0),
+            count => figure.grid(count),
+        };
         shown.iter().zip(cells).for_each(|(input, cell)| figure.add(&self.along(input, cell)));
         figure.legend(self.keys());
 
@@ -92,7 +95,12 @@ impl<'a> Classified<'a> {
 
     /// How often a class occurs among the rows that were given each probability of it.
     pub fn calibration(&self) -> Picture {
-        let notes = vec!["on the diagonal, a class occurs as often as its probability says".into()];
+        /// The share among fewer rows is mostly chance.
+        const FEWEST_ROWS: f64 = 10.0;
+        let notes = vec![
+            "on the diagonal, a class occurs as often as its probability says".into(),
+            format!("bins of {FEWEST_ROWS} rows or more"),
+        ];
         let mut figure = Figure::new("Calibration".into(), notes);
         let axis = |label| Axis::between(label, [0.0, 1.0]).padded();
         let mut panel = Panel::new(figure.row(320.0), "", &axis("probability"), &axis("observed share"));
@@ -100,7 +108,8 @@ impl<'a> Classified<'a> {
         let count = if self.rows() < 1000 { 5 } else { 10 };
         let edges: Vec<f64> = (1..count).map(|edge| f64::from(edge) / f64::from(count)).collect();
         for class in self.traced() {
-            let bins = self.bins(&self.probabilities[class], &edges);
+            let mut bins = self.bins(&self.probabilities[class], &edges);
+            bins.retain(|bin| bin.rows >= FEWEST_ROWS);
             panel.curve(&Vec::from_iter(bins.iter().map(|bin| [bin.place, bin.observed[class]])), class + 1);
             bins::mark_shares(&mut panel, &bins, class);
         }
@@ -121,7 +130,7 @@ impl<'a> Classified<'a> {
         }
         let notes = vec![
             format!("{wrong} of {} go to another class", counted(self.rows(), "row")),
-            "on the rows that it learned from, a classifier errs less than on new ones".into(),
+            "expect more among rows that it has not seen".into(),
         ];
         let mut figure = Figure::new("Risk of misclassification".into(), notes);
         let (rows, columns) = (names.to_vec(), names.to_vec());

@@ -12,6 +12,14 @@ const CROWD_REACH: f64 = 12.0;
 const MARGIN: f64 = 0.04;
 /// Differences of larger values would overflow.
 const LARGEST: f64 = 1e300;
+/// Half the width of a level's strip, where levels are 1 apart.
+pub(crate) const HALF_WIDTH: f64 = 0.36;
+
+/// A row's distance from the middle of its level's strip. Multiples of the golden ratio spread evenly.
+pub(crate) fn scatter(row: usize) -> f64 {
+    const GOLDEN: f64 = 0.618_033_988_749_895;
+    1.7 * HALF_WIDTH * ((row as f64 * GOLDEN).fract() - 0.5)
+}
 
 /// What positions along an axis stand for.
 #[derive(Clone, Debug, PartialEq)]

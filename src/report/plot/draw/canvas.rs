@@ -106,9 +106,9 @@ impl Type {
     pub const NOTE: Self = Self { size: 13.0, colour: Colour::MUTED, bold: false };
     pub const TICK: Self = Self { size: 12.0, colour: Colour::MUTED, bold: false };
 
-    /// The size of plain type that is as wide.
+    /// The size of plain Inter that is as wide as this type in DejaVu Sans, the widest common stand-in.
     fn breadth(self) -> f64 {
-        self.size * if self.bold { 1.05 } else { 1.0 }
+        self.size * if self.bold { 1.2 } else { 1.12 }
     }
 
     pub fn width(self, text: &str) -> f64 {

@@ -10,6 +10,8 @@ use crate::report::plot::palette::Colour;
 const MARKS_PER_PIXEL: f64 = 0.011;
 /// Among shaded cells, a class with no more rows than this keeps its marks.
 const RARE: usize = 300;
+/// Among many rows, those within a cell of this side share a mark.
+const SPOT: f64 = 2.0;
 /// From this many rows, cells are 2 pixels wide rather than 3.
 const DENSE: usize = 40_000;
 /// The opacity of a cell, from one row to the most that any cell of its class holds.
@@ -35,20 +37,32 @@ struct Cells {
     count: usize,
 }
 
+impl Cells {
+    fn at(&self, [x, y]: [f64; 2]) -> usize {
+        (y / self.side) as usize * self.across + (x / self.side) as usize
+    }
+}
+
 impl Panel {
     pub fn cloud(&mut self, cloud: Cloud) {
         let rows: usize = cloud.classes.iter().map(Vec::len).sum();
-        let crowding = rows as f64 / (MARKS_PER_PIXEL * self.area.width * self.area.height);
-        let (mut marked, shaded): (Vec<usize>, Vec<usize>) = (0..cloud.classes.len())
-            .partition(|&class| crowding <= 1.0 || cloud.classes[class].len() <= RARE);
+        let most = (MARKS_PER_PIXEL * self.area.width * self.area.height) as usize;
+        // Many rows on a few spots, as on a thin line, would leave shaded cells too small to see.
+        let apart = |class| self.spots(cloud, class).take(most + 1).count();
+        let are_few = rows <= most || (0..cloud.classes.len()).map(apart).sum::<usize>() <= most;
+        let (mut marked, shaded): (Vec<usize>, Vec<usize>) =
+            (0..cloud.classes.len()).partition(|&class| are_few || cloud.classes[class].len() <= RARE);
         if !shaded.is_empty() {
             self.shade(cloud, &shaded, self.cells(if rows < DENSE { 3.0 } else { 2.0 }));
         }
         // Marks shrink from 4 pixels to 2 as the panel fills, and the rarest lie on top.
-        let radius = if shaded.is_empty() { 4.0 - 2.0 * crowding.min(1.0).sqrt() } else { 2.8 };
+        let radius = if rows <= most { 4.0 - 2.0 * (rows as f64 / most as f64).sqrt() } else { 2.8 };
         marked.sort_by_key(|&class| std::cmp::Reverse(cloud.classes[class].len()));
         for class in marked {
-            let points: Vec<_> = self.pixels(cloud, class).filter(|&point| self.holds(point)).collect();
+            let points: Vec<_> = match rows <= most {
+                true => self.shown(cloud, class).collect(),
+                false => self.spots(cloud, class).collect(),
+            };
             self.inside.marks(class, &points, radius, Colour::of_class(class));
         }
         (0..cloud.classes.len()).for_each(|class| self.point_to_strays(cloud, class));
@@ -77,6 +91,17 @@ impl Panel {
         cloud.classes[class].iter().map(move |&row| self.place([cloud.x[row], cloud.y[row]]))
     }
 
+    fn shown(&self, cloud: Cloud, class: usize) -> impl Iterator<Item = [f64; 2]> {
+        self.pixels(cloud, class).filter(|&point| self.holds(point))
+    }
+
+    /// One row of a class for each small cell that holds any.
+    fn spots(&self, cloud: Cloud, class: usize) -> impl Iterator<Item = [f64; 2]> {
+        let cells = self.cells(SPOT);
+        let mut taken = vec![false; cells.count];
+        self.shown(cloud, class).filter(move |&point| !std::mem::replace(&mut taken[cells.at(point)], true))
+    }
+
     fn cells(&self, side: f64) -> Cells {
         let [across, down] =
             [self.area.width, self.area.height].map(|length| (length / side).ceil() as usize);
@@ -84,18 +109,17 @@ impl Panel {
     }
 
     /// A cell goes to the class that has the largest share of its own rows there, so a small
-    /// model shows where it crosses a large one.
+    /// model shows where it crosses a large one. Outliers count as a share of all rows.
     fn shade(&mut self, cloud: Cloud, classes: &[usize], cells: Cells) {
         let (mut claims, mut looks) = (vec![0.0; cells.count], vec![None; cells.count]);
         for &class in classes {
             let mut counts = vec![0_u32; cells.count];
-            for [x, y] in self.pixels(cloud, class).filter(|&point| self.holds(point)) {
-                counts[(y / cells.side) as usize * cells.across + (x / cells.side) as usize] += 1;
-            }
+            self.shown(cloud, class).for_each(|point| counts[cells.at(point)] += 1);
+            let whole = if class == 0 { cloud.x.len() } else { cloud.classes[class].len() };
             // Outliers stay pale unless they truly pile up.
             let fullest = counts.iter().copied().fold(if class == 0 { 1000 } else { 4 }, u32::max);
             for (cell, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
-                let claim = f64::from(count) / cloud.classes[class].len() as f64;
+                let claim = f64::from(count) / whole as f64;
                 if claim > claims[cell] {
                     let depth = f64::from(count).ln() / f64::from(fullest).ln();
                     claims[cell] = claim;
@@ -127,7 +151,8 @@ impl Panel {
             r#"<g transform="scale({side}) translate(0 .5)" fill="none" shape-rendering="crispEdges">"#
         ));
         for ((class, shade), (data, _)) in paths {
-            let (colour, opacity) = (Colour::of_class(class), opacities[shade]);
+            let colour = Colour::of_class(class).towards(Colour::PAPER, if class == 0 { 0.4 } else { 0.0 });
+            let opacity = opacities[shade];
             self.inside
                 .put(format_args!(r#"<path d="{data}" stroke="{colour}" stroke-opacity="{opacity}"/>"#));
         }

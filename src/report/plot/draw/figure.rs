@@ -93,7 +93,8 @@ impl Figure {
         let (title, body) = (escape(&self.title), self.canvas.0);
         Picture::new(format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" height=\"{height}\" \
-             viewBox=\"0 0 {WIDTH} {height}\" role=\"img\" font-family=\"{FAMILIES}\" stroke-linejoin=\"round\">\
+             viewBox=\"0 0 {WIDTH} {height}\" role=\"img\" font-family=\"{FAMILIES}\" stroke-linejoin=\"round\" \
+             style=\"font-variant-ligatures:none\">\
              <title>{title}</title><rect width=\"{WIDTH}\" height=\"{height}\" fill=\"#fff\"/>{body}</svg>\n"
         ))
     }

@@ -1,12 +1,24 @@
 //! The one font, which is part of the program so that a PNG has text on any machine.
 
+use std::sync::LazyLock;
+
 use resvg::usvg::{Font, FontData, FontKey, FontResolver};
 use skrifa::instance::{LocationRef, Size};
 use skrifa::{FontRef, MetadataProvider};
 
 static FILE: &[u8] = ttf_inter::REGULAR;
 
-/// The fonts that a viewer without Inter falls back on. They are no wider.
+/// Inter swaps glyphs by their neighbours, and would set "2 x1" as "2 ×1". The rasteriser has no switch
+/// for that, so the table of substitutions gets a name that nothing reads.
+static LITERAL: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let mut file = FILE.to_vec();
+    if let Some(at) = memchr::memmem::find(FILE, b"GSUB") {
+        file[at..at + 4].copy_from_slice(b"GSUA");
+    }
+    file
+});
+
+/// Inter, and the fonts that a viewer without it falls back on.
 pub(super) const FAMILIES: &str = "Inter,'Segoe UI',Helvetica,Arial,sans-serif";
 
 /// Answers every request of the rasteriser with Inter.
@@ -22,7 +34,7 @@ impl FontResolver for Inter {
     }
 
     fn load(&self, _: FontKey) -> Option<FontData> {
-        Some(FontData::new(FILE, 0))
+        Some(FontData::new(LITERAL.as_slice(), 0))
     }
 }
 

@@ -11,7 +11,7 @@ mod panel;
 mod photograph;
 mod ticks;
 
-pub(super) use axis::{Axis, Scale};
+pub(super) use axis::{Axis, HALF_WIDTH, Scale, scatter};
 pub(crate) use canvas::escape;
 pub(super) use canvas::{Area, Line};
 pub(super) use charts::{Bar, Matrix};

@@ -18,9 +18,11 @@ pub(crate) struct Panel {
     /// The rectangle between the axes.
     pub(super) area: Area,
     /// The axes, in the figure's coordinates.
-    pub(super) frame: Canvas,
+    frame: Canvas,
     /// What is clipped to the area, measured from its top left.
     pub(super) inside: Canvas,
+    /// The edges of bands, for when shaded cells hide the bands themselves.
+    edges: Canvas,
     /// Whether a row lay beyond the axes.
     pub(super) has_strays: bool,
     /// Whether rows were too many for marks.
@@ -76,7 +78,13 @@ impl Panel {
         frame.line(&corner, Line::solid(Colour::FAINT, 1.0));
         frame.text(&x.label, [middle, cell.bottom() - 8.0], Anchor::Middle, Type::BODY, area.width);
         frame.text(&y.label, [cell.left + 7.0, level], Anchor::Upright, Type::BODY, area.height);
-        Self { x, y, area, frame, inside: Canvas::default(), has_strays: false, is_shaded: false }
+        Self { frame, ..Self::bare(area, x, y) }
+    }
+
+    /// A panel whose axes are not drawn.
+    pub(super) fn bare(area: Area, x: Axis, y: Axis) -> Self {
+        let [frame, inside, edges] = std::array::from_fn(|_| Canvas::default());
+        Self { x, y, area, frame, inside, edges, has_strays: false, is_shaded: false }
     }
 
     /// A point of the data in pixels.
@@ -106,13 +114,20 @@ impl Panel {
         self.line(points, Line::solid(colour.deep(), 2.0));
     }
 
+    /// Whether a curve would cover the rows that lie within `reach` of it.
+    pub fn would_hide(&self, reach: f64) -> bool {
+        reach / self.y.span().abs() * self.area.height < 4.0
+    }
+
     /// The strip within `reach` above and below a curve.
     pub fn band(&mut self, curve: &[[f64; 2]], reach: f64, class: usize) {
-        let (upper, lower) =
-            (curve.iter().map(|&[x, y]| [x, y + reach]), curve.iter().map(|&[x, y]| [x, y - reach]));
-        let outline = self.placed(upper.chain(lower.rev()));
-        if !outline.is_empty() {
-            self.inside.polygon(&outline, Colour::of_class(class), 0.14);
+        let colour = Colour::of_class(class);
+        let mut sides = [reach, -reach].map(|rise| self.placed(curve.iter().map(|&[x, y]| [x, y + rise])));
+        sides[1].reverse();
+        if !sides[0].is_empty() {
+            self.inside.polygon(&sides.concat(), colour, 0.14);
+            let look = Line { colour: colour.towards(Colour::INK, 0.6), ..Line::GUIDE };
+            sides.iter().for_each(|side| self.edges.line(side, look));
         }
     }
 
@@ -169,8 +184,9 @@ impl Panel {
 
     pub(super) fn markup(&self) -> String {
         let (area, size) = (self.area, [self.area.width, self.area.height].map(Px));
+        let edges = if self.is_shaded { self.edges.0.as_str() } else { "" };
         format!(
-            r#"{}<svg {area} viewBox="0 0 {} {}">{}</svg>"#,
+            r#"{}<svg {area} viewBox="0 0 {} {}">{}{edges}</svg>"#,
             self.frame.0, size[0], size[1], self.inside.0
         )
     }

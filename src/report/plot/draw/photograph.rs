@@ -20,7 +20,9 @@ impl Panel {
         ));
         let axis = |ends| Axis { label: String::new(), scale: Scale::Numbers, ends };
         let (x, y) = (axis([-0.5, size[0] - 0.5]), axis([size[1] - 0.5, -0.5]));
-        Self { x, y, area, frame: Canvas::default(), inside, has_strays: false, is_shaded: false }
+        let mut panel = Self::bare(area, x, y);
+        panel.inside = inside;
+        panel
     }
 
     /// How many of the figure's pixels one unit takes.

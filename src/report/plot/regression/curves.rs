@@ -112,8 +112,11 @@ impl<'a> Curves<'a> {
         for (cell, facet) in figure.grid(self.facets.len()).into_iter().zip(&self.facets) {
             let mut panel = Panel::new(cell, &facet.heading, &self.axis, &scene.response_axis);
             facet.curves.iter().for_each(|(m, curve)| panel.band(curve, reach(&models[*m]), m + 1));
+            let (under, over): (Vec<_>, Vec<_>) =
+                facet.curves.iter().rev().partition(|(m, _)| panel.would_hide(reach(&models[*m])));
+            under.into_iter().for_each(|(m, curve)| panel.curve(curve, m + 1));
             panel.cloud(Cloud { x: &self.x, y: &scene.response, classes: &facet.classes });
-            facet.curves.iter().rev().for_each(|(m, curve)| panel.curve(curve, m + 1));
+            over.into_iter().for_each(|(m, curve)| panel.curve(curve, m + 1));
             panel.rules(&breaks);
             for (m, curve) in facet.curves.iter().filter(|_| models.len() > MOST_UNNUMBERED) {
                 // Neighbouring models take turns along their curves, so that their numbers seldom meet.

@@ -58,8 +58,6 @@ impl<'a> Scene<'a> {
 
     /// The view that suits the inputs, and then where each model applies if that view does not show it.
     pub fn overview(&self) -> Result<Picture> {
-        let bands = format!("bands hold {} % of each model's noise", 100.0 * BAND);
-        let mut figure = Figure::new(self.title(), vec![counted(self.assigned.rows(), "row"), bands]);
         let estimate = self.model.estimate();
         let describe = |m: usize| equation(self.model, &self.model.models()[m]).replace(" -", " −");
         let mut keys = self.keys(Swatch::Curve, describe);
@@ -69,9 +67,15 @@ impl<'a> Scene<'a> {
             _ => None,
         };
         let curves = along.and_then(|input| curves::Curves::new(self, input));
+        let has_no_input = along.is_none() && self.numeric.is_empty() && self.categorical.is_empty();
+        let note = match has_no_input {
+            true => "curves are the counts that each model expects".into(),
+            false => format!("bands hold {} % of each model's noise", 100.0 * BAND),
+        };
+        let mut figure = Figure::new(self.title(), vec![counted(self.assigned.rows(), "row"), note]);
         match &curves {
             Some(curves) => curves.draw(&mut figure),
-            None if self.numeric.is_empty() && self.categorical.is_empty() => self.histogram(&mut figure),
+            None if has_no_input => self.histogram(&mut figure),
             None if self.numeric.is_empty() && self.categorical.len() == 1 => self.strips(&mut figure)?,
             None => {
                 self.agreement(&mut figure)?;

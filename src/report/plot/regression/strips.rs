@@ -3,20 +3,14 @@
 use super::{Scene, reach, values};
 use crate::Result;
 use crate::report::plot::assigned::only;
-use crate::report::plot::draw::{Axis, Cloud, Figure, Panel};
-
-/// Half the width of a level's strip, where levels are 1 apart.
-const HALF_WIDTH: f64 = 0.36;
-/// The multiples of the golden ratio spread rows evenly across a strip, in any order.
-const GOLDEN: f64 = 0.618_033_988_749_895;
+use crate::report::plot::draw::{Axis, Cloud, Figure, HALF_WIDTH, Panel, scatter};
 
 impl Scene<'_> {
     pub(super) fn strips(&self, figure: &mut Figure) -> Result<()> {
         let (name, classes) = (&self.categorical[0], &self.assigned.classes[..]);
         let labels = self.table.column(name)?.categories();
-        let offset = |row: usize| 1.7 * HALF_WIDTH * ((row as f64 * GOLDEN).fract() - 0.5);
         let x: Vec<f64> =
-            labels.codes.iter().enumerate().map(|(row, &code)| f64::from(code) + offset(row)).collect();
+            labels.codes.iter().enumerate().map(|(row, &code)| f64::from(code) + scatter(row)).collect();
         let mut examples = vec![None; labels.levels.len()];
         classes.iter().flatten().for_each(|&row| examples[labels.codes[row] as usize] = Some(row));
         let examples: Vec<usize> = examples.into_iter().flatten().collect();
