@@ -6,6 +6,9 @@
 mod candidates;
 mod held_out;
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
 pub use candidates::Candidate;
 use candidates::Menu;
 use held_out::{HeldOut, Pool, labels_in};
@@ -82,14 +85,15 @@ fn mix(
     let gates = if count == 1 { vec![found.mixture.gate.kind()] } else { choices.gates };
     let menu = Menu::new(&gates, choices.noise, count > 1 && labelled > 0 && pool.samples.groups.is_none());
 
-    let weighed = weigh(problem, settings, &menu, &pool, runtime);
-    let weighed = weighed.map_err(|error| match error {
-        Error::Data(_) => too_few(count, &pool),
-        other => other,
-    })?;
-    let combination = weighed.combine(LEAST_WEIGHT, |chosen| {
-        fit_on_all_rows(&Variants::new(problem, settings, &found, runtime), &found, &menu, chosen, runtime)
-    })?;
+    let (weighed, winners) =
+        weigh(problem, settings, &menu, &pool, runtime).map_err(|error| match error {
+            Error::Data(_) => too_few(count, &pool),
+            other => other,
+        })?;
+    // A search can stop at a poor optimum, and those of the halves are so many other tries.
+    let variants = Variants::new(problem, settings, &found, runtime).challenged(&winners);
+    let combination =
+        weighed.combine(LEAST_WEIGHT, |chosen| fit_on_all_rows(&variants, &found, &menu, chosen, runtime))?;
     let combination = combination.ok_or_else(|| too_few(count, &pool))?;
     let candidates = menu.candidates(&combination.weights(), combination.failures());
 
@@ -105,14 +109,14 @@ fn mix(
     Ok(Mixed { found, members, candidates })
 }
 
-/// Steps 1 to 4.
+/// Steps 1 to 4, and the best fit of each split.
 fn weigh(
     problem: &Problem,
     settings: &Settings,
     menu: &Menu,
     pool: &Pool,
     runtime: &Runtime,
-) -> Result<AcmWeights> {
+) -> Result<(AcmWeights, Vec<Mixture>)> {
     let units = pool.units.len();
     let acm = Acm {
         permutations: (ROWS_IN_ALL_SPLITS / units).clamp(SPLITS.0, SPLITS.1),
@@ -121,6 +125,8 @@ fn weigh(
         max_rows: Some(pool.split_size),
         seed: settings.seed,
     };
+    // In the order of their seeds, which the threads cannot change.
+    let winners = Mutex::new(BTreeMap::new());
     let score = |split: Split| {
         let (training, one_thread) = (pool.take(split.training), Runtime::new(1));
         let problem = Problem { source: &training, ..problem.clone() };
@@ -135,9 +141,15 @@ fn weigh(
         let likelihood = |&(fit, beta): &(usize, f64)| {
             Some(responses[fit]? + held_out.of_labels(fits[fit].as_ref()?, beta))
         };
-        Ok(menu.rules.iter().map(likelihood).collect())
+        let likelihoods: Vec<Option<f64>> = menu.rules.iter().map(likelihood).collect();
+        let best = kernels::argmax(likelihoods.iter().map(|found| found.unwrap_or(f64::NEG_INFINITY)));
+        if let (Some(winner), Ok(mut winners)) = (&fits[menu.rules[best].0], winners.lock()) {
+            winners.insert(split.seed, winner.clone());
+        }
+        Ok(likelihoods)
     };
-    acm.weights(menu.rules.len(), units, runtime, score)
+    let weighed = acm.weights(menu.rules.len(), units, runtime, score)?;
+    Ok((weighed, winners.into_inner().unwrap_or_default().into_values().collect()))
 }
 
 /// Step 5: the mixture and log-likelihood of each chosen candidate. Those that differ only in beta share a fit.
