@@ -1,6 +1,5 @@
 //! `--plot` and `--report`.
 
-use assert_cmd::Command;
 use plurifit::data::{Column, Table};
 use plurifit::io::model_file::ModelFile;
 use plurifit::report::plot::{self, Colour, Picture};
@@ -9,7 +8,7 @@ use plurifit::{Runtime, motion, regression};
 use resvg::usvg::roxmltree::{Document, Node};
 use serde_json::json;
 
-use crate::manners::{PROGRAM, run};
+use crate::command::Folder;
 
 fn texts(svg: &str) -> Vec<String> {
     let document = Document::parse(svg).unwrap();
@@ -165,21 +164,20 @@ fn arrows_point_the_way_that_matches_move() {
 
 #[test]
 fn every_command_draws_and_reports() {
-    let folder = tempfile::tempdir().unwrap();
-    let (folder, read) = (folder.path(), |name| std::fs::read_to_string(folder.path().join(name)).unwrap());
-    run(folder, "simulate|overlapping|-o|lines.csv|--truth|lines.json", 0);
-    run(folder, "simulate|motion|-o|matches.csv|--truth|matches.json", 0);
+    let folder = Folder::new();
+    folder.run("simulate overlapping -o lines.csv --truth lines.json");
+    folder.run("simulate motion -o matches.csv --truth matches.json");
     let commands = [
-        ("fit|lines.csv|y ~ x", &["Residuals", "Count of models", "Risk of misassignment"][..]),
-        ("motion|matches.csv", &["First frame", "Residuals", "Count of models"]),
-        ("classify|lines.csv|label ~ x + y|--permutations|4", &["Calibration", "tree", "likeliest class"]),
-        ("risk|lines.json|lines.csv", &["stand-in 2", "Residuals"]),
-        ("risk|matches.json|matches.csv|--truth|matches.json", &["true model 2", "First frame"]),
+        ("fit lines.csv y~x", &["Residuals", "Count of models", "Risk of misassignment"][..]),
+        ("motion matches.csv", &["First frame", "Residuals", "Count of models"]),
+        ("classify lines.csv label~x+y --permutations 4", &["Calibration", "tree", "likeliest class"]),
+        ("risk lines.json lines.csv", &["stand-in 2", "Residuals"]),
+        ("risk matches.json matches.csv --truth matches.json", &["true model 2", "First frame"]),
     ];
     for (command, parts) in commands {
-        let summary = run(folder, &format!("{command}|--plot|out.svg|--report|out.html"), 0);
-        assert_eq!(summary, run(folder, command, 0));
-        let (picture, page) = (read("out.svg"), read("out.html"));
+        let summary = folder.run(&format!("{command} --plot out.svg --report out.html"));
+        assert_eq!(summary, folder.run(command));
+        let (picture, page) = (folder.read("out.svg"), folder.read("out.html"));
         assert!(summary.starts_with(
             texts(&picture).iter().find(|text| page.contains(&format!("<h1>{text}<"))).unwrap()
         ));
@@ -191,39 +189,36 @@ fn every_command_draws_and_reports() {
 
 #[test]
 fn names_and_cells_stay_text() {
-    let (name, cell) = ("<script>$a$ &amp;", "</text><img src=x>");
+    let (name, cell) = ("<script>$a$&amp;", "</text><img src=x>");
     let row = |row: usize| format!("{row},{},{}\n", [cell, "plain"][row % 2], row + 9 * (row % 2) + row % 3);
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::new();
     let rows: String = (0..60).map(row).collect();
-    std::fs::write(folder.path().join("odd.csv"), format!("{name},kind,y\n{rows}")).unwrap();
+    folder.write("odd.csv", &format!("{name},kind,y\n{rows}"));
     let commands = [
-        format!("fit|odd.csv|y ~ `{name}` + kind"),
-        format!("fit|odd.csv|y ~ `{name}`|--label|kind"),
-        format!("classify|odd.csv|kind ~ `{name}`|--candidates|nested"),
+        format!("fit odd.csv y~`{name}`+kind"),
+        format!("fit odd.csv y~`{name}` --label kind"),
+        format!("classify odd.csv kind~`{name}` --candidates nested"),
     ];
     for command in commands {
-        let picture = run(folder.path(), &format!("{command}|--plot|-"), 0);
+        let picture = folder.run(&format!("{command} --plot -"));
         assert!(has(&picture, name) && texts(&picture).iter().any(|text| text.contains(cell)), "{command}");
-        let page = run(folder.path(), &format!("{command}|--report|-"), 0);
+        let page = folder.run(&format!("{command} --report -"));
         assert!(!page.contains("<script") && !page.contains("<img") && page.contains("&lt;script&gt;"));
     }
 }
 
 #[test]
 fn a_png_has_its_text_and_a_wrong_name_fails_before_the_work() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    run(folder, "simulate|disjoint|-o|lines.csv|--truth|truth.svg", 0);
-    run(folder, "fit|lines.csv|y ~ x|--plot|out.PNG", 0);
-    let pixels = image::load_from_memory(&std::fs::read(folder.join("out.PNG")).unwrap()).unwrap().to_luma8();
+    let folder = Folder::new();
+    folder.run("simulate disjoint -o lines.csv --truth truth.svg");
+    folder.run("fit lines.csv y~x --plot out.PNG");
+    let pixels =
+        image::load_from_memory(&std::fs::read(folder.path().join("out.PNG")).unwrap()).unwrap().to_luma8();
     let ink_in_title = pixels.enumerate_pixels().filter(|(_, y, pixel)| *y < 90 && pixel.0[0] < 100).count();
     assert!(pixels.width() == 1680 && ink_in_title > 500, "{ink_in_title}");
 
-    assert!(run(folder, "fit|absent.csv|--plot|out.pdf", 2).contains(".svg or .png"));
-    assert!(run(folder, "fit|absent.csv|--report|out.png", 2).contains(".html"));
-    assert!(run(folder, "fit|lines.csv|--plot|absent/out.svg", 1).contains("absent"));
-    let truth = std::fs::read(folder.join("truth.svg")).unwrap();
-    let over_an_input = ["risk", "truth.svg", "lines.csv", "--plot", "truth.svg"];
-    Command::new(PROGRAM).current_dir(folder).args(over_an_input).assert().failure();
-    assert_eq!(std::fs::read(folder.join("truth.svg")).unwrap(), truth);
+    folder.refuses("fit absent.csv --plot out.pdf", 2, ".svg or .png");
+    folder.refuses("fit absent.csv --report out.png", 2, ".html");
+    folder.refuses("fit lines.csv --plot absent/out.svg", 1, "absent");
+    folder.refuses("risk truth.svg lines.csv --plot truth.svg", 2, "input");
 }

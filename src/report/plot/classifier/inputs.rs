@@ -4,6 +4,7 @@ use super::Classified;
 use super::bins::{Bin, contrast, mark_shares};
 use crate::data::{Column, Table};
 use crate::numeric::kernels::argmax;
+use crate::numeric::robust::extent;
 use crate::report::plot::draw::{Area, Axis, Cloud, Figure, HALF_WIDTH, Panel, Scale, scatter};
 use crate::report::plot::mixture::axis_for;
 use crate::{Result, Runtime};
@@ -81,16 +82,21 @@ impl Classified<'_> {
         let is_whole = inputs.len() == 2;
         let heading = if is_whole { "The rows, over the likeliest class" } else { "The rows" };
         let mut panel = Panel::new(figure.row(400.0), heading, across, up);
-        let likeliest = |[x, y]: [Vec<f64>; 2]| {
-            let columns = [(across, x), (up, y)].map(|(axis, at)| (axis.label.clone(), Column::Numbers(at)));
+        let y = self.table.numbers(&up.label)?;
+        // A term such as log(x) may have no value in the margin, so that repeats the rows' edge.
+        let within = |axis: &Axis, rows: &[f64], points: Vec<f64>| {
+            let [low, high] = extent(rows);
+            (axis.label.clone(), Column::Numbers(points.iter().map(|at| at.max(low).min(high)).collect()))
+        };
+        let likeliest = |[first, second]: [Vec<f64>; 2]| {
+            let columns = [within(across, x, first), within(up, y, second)];
             let p = self.classifier.probabilities(&Table::new(columns.into())?, runtime)?;
             Result::Ok((0..p[0].len()).map(|at| 1 + argmax(p.iter().map(|p| p[at]))).collect())
         };
         if is_whole {
-            // A term such as log(x) may have no value in the margin, and the rows then stand alone.
             panel.regions(|points| likeliest(points).unwrap_or_default());
         }
-        panel.cloud(Cloud { x, y: self.table.numbers(&up.label)?, classes: &self.classes });
+        panel.cloud(Cloud { x, y, classes: &self.classes });
         figure.add(&panel);
         Ok(())
     }
