@@ -19,5 +19,5 @@ pub(super) use cloud::Cloud;
 pub(super) use figure::Figure;
 pub(super) use font::Inter;
 pub(super) use legend::{Key, Swatch};
-pub(super) use panel::Panel;
+pub(super) use panel::{Panel, Trace};
 pub(super) use ticks::round_step;

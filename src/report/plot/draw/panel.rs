@@ -2,6 +2,7 @@
 
 use super::axis::{Axis, Scale};
 use super::canvas::{Anchor, Area, Canvas, Line, Px, Type, path};
+use super::cloud::Cloud;
 use super::ticks::{Tick, ticks};
 use crate::report::plot::palette::Colour;
 
@@ -11,6 +12,14 @@ pub(super) const LINE: f64 = 22.0;
 const TICK_SPACING: [f64; 2] = [80.0, 55.0];
 /// Positions are held this many panels from the origin, where rasterisers are still exact.
 const FARTHEST: f64 = 100.0;
+
+/// A stretch of a model's curve.
+pub(crate) struct Trace {
+    pub class: usize,
+    pub points: Vec<[f64; 2]>,
+    /// Half the height of its band.
+    pub reach: f64,
+}
 
 pub(crate) struct Panel {
     pub x: Axis,
@@ -114,13 +123,18 @@ impl Panel {
         self.line(points, Line::solid(colour.deep(), 2.0));
     }
 
-    /// Whether a curve would cover the rows that lie within `reach` of it.
-    pub fn would_hide(&self, reach: f64) -> bool {
-        reach / self.y.span().abs() * self.area.height < 4.0
+    /// Rows with their models' curves and bands. A curve that would hide its rows goes behind them.
+    pub fn fit(&mut self, cloud: Cloud, traces: &[Trace]) {
+        traces.iter().for_each(|trace| self.band(&trace.points, trace.reach, trace.class));
+        let is_thin = |trace: &&Trace| trace.reach / self.y.span().abs() * self.area.height < 4.0;
+        let (under, over): (Vec<_>, Vec<_>) = traces.iter().rev().partition(is_thin);
+        under.iter().for_each(|trace| self.curve(&trace.points, trace.class));
+        self.cloud(cloud);
+        over.iter().for_each(|trace| self.curve(&trace.points, trace.class));
     }
 
     /// The strip within `reach` above and below a curve.
-    pub fn band(&mut self, curve: &[[f64; 2]], reach: f64, class: usize) {
+    fn band(&mut self, curve: &[[f64; 2]], reach: f64, class: usize) {
         let colour = Colour::of_class(class);
         let mut sides = [reach, -reach].map(|rise| self.placed(curve.iter().map(|&[x, y]| [x, y + rise])));
         sides[1].reverse();
@@ -213,8 +227,12 @@ fn ticks_up(axis: &Axis, length: f64) -> Vec<Tick> {
 
 /// As many ticks as have room for their labels.
 fn ticks_across(axis: &Axis, length: f64) -> Vec<Tick> {
-    if matches!(axis.scale, Scale::Levels(_)) {
-        return ticks(axis, ((2.0 * length / TICK_SPACING[0]) as usize).max(1));
+    if let Scale::Levels(levels) = &axis.scale {
+        // Every level gets a label if that leaves each a few letters. Otherwise some get theirs in full.
+        let (least, most) = (0.5 * TICK_SPACING[0], 2.0 * TICK_SPACING[0]);
+        let all_fit = levels.len() as f64 * least <= length;
+        let pitch = if all_fit { least } else { (Type::TICK.widest(levels) + 8.0).min(most) };
+        return ticks(axis, ((length / pitch) as usize).max(1));
     }
     let half = |tick: &Tick| tick.1.lines().map(|line| Type::TICK.width(line)).fold(0.0, f64::max) / 2.0;
     let clear = |pair: &[Tick]| {

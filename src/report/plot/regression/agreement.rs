@@ -1,6 +1,6 @@
 //! With several inputs: the response against each model's value, a panel to a model.
 
-use super::{Scene, reach, values};
+use super::{Scene, values};
 use crate::Result;
 use crate::model::TableModel;
 use crate::report::mixture::model_name;
@@ -31,9 +31,8 @@ impl Scene<'_> {
             let diagonal = fitted.ends.map(|end| [end, end]);
             let others = (0..sample.len()).filter(|&at| owners[at] != m);
             panel.backdrop(others.map(|at| [sampled[m][at], self.response[sample[at]]]));
-            panel.band(&diagonal, reach(&models[m]), m + 1);
-            panel.cloud(Cloud { x: &assigned.fitted[0], y: &self.response, classes: &classes });
-            panel.curve(&diagonal, m + 1);
+            let own = Cloud { x: &assigned.fitted[0], y: &self.response, classes: &classes };
+            panel.fit(own, &[self.trace(m, diagonal.into())]);
             figure.add(&panel);
         }
         Ok(())

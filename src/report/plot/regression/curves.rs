@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::{Scene, reach, values};
+use super::{Scene, values};
 use crate::data::{Categories, Column, Table};
 use crate::model::{Gate, TableModel};
 use crate::numeric::robust::extent;
 use crate::report::plot::assigned::only;
-use crate::report::plot::draw::{Axis, Cloud, Figure, Panel, Scale};
+use crate::report::plot::draw::{Axis, Cloud, Figure, Panel, Scale, Trace};
 use crate::report::plot::mixture::MOST_UNNUMBERED;
 
 /// Points along a curve.
@@ -21,8 +21,7 @@ const WIDE_RATIO: f64 = 30.0;
 struct Facet {
     heading: String,
     classes: Vec<Vec<usize>>,
-    /// Stretches of curves, each with its model.
-    curves: Vec<(usize, Vec<[f64; 2]>)>,
+    curves: Vec<Trace>,
 }
 
 pub(super) struct Curves<'a> {
@@ -85,7 +84,7 @@ impl<'a> Curves<'a> {
         stretches
     }
 
-    fn trace(&self, facet: &Facet, categories: &Table) -> Option<Vec<(usize, Vec<[f64; 2]>)>> {
+    fn trace(&self, facet: &Facet, categories: &Table) -> Option<Vec<Trace>> {
         let example = *facet.classes.iter().flatten().next()?;
         let fixed =
             categories.select(&vec![example; if categories.names().is_empty() { 0 } else { STEPS + 1 }]);
@@ -99,7 +98,7 @@ impl<'a> Curves<'a> {
                 let input = (self.axis.label.clone(), Column::Numbers(input.collect()));
                 let grid = Table::new(columns.chain([input]).collect()).ok()?;
                 let y = values(self.scene.model, &grid).ok()?.swap_remove(m);
-                curves.push((m, x.zip(y).map(Into::into).collect()));
+                curves.push(self.scene.trace(m, x.zip(y).map(Into::into).collect()));
             }
         }
         Some(curves)
@@ -111,17 +110,13 @@ impl<'a> Curves<'a> {
         breaks.iter_mut().for_each(|rule| rule.0 = self.place(rule.0));
         for (cell, facet) in figure.grid(self.facets.len()).into_iter().zip(&self.facets) {
             let mut panel = Panel::new(cell, &facet.heading, &self.axis, &scene.response_axis);
-            facet.curves.iter().for_each(|(m, curve)| panel.band(curve, reach(&models[*m]), m + 1));
-            let (under, over): (Vec<_>, Vec<_>) =
-                facet.curves.iter().rev().partition(|(m, _)| panel.would_hide(reach(&models[*m])));
-            under.into_iter().for_each(|(m, curve)| panel.curve(curve, m + 1));
-            panel.cloud(Cloud { x: &self.x, y: &scene.response, classes: &facet.classes });
-            over.into_iter().for_each(|(m, curve)| panel.curve(curve, m + 1));
+            panel.fit(Cloud { x: &self.x, y: &scene.response, classes: &facet.classes }, &facet.curves);
             panel.rules(&breaks);
-            for (m, curve) in facet.curves.iter().filter(|_| models.len() > MOST_UNNUMBERED) {
+            for Trace { class, points, .. } in facet.curves.iter().filter(|_| models.len() > MOST_UNNUMBERED)
+            {
                 // Neighbouring models take turns along their curves, so that their numbers seldom meet.
-                let tenths = if breaks.is_empty() { 9 - m % 9 } else { 5 };
-                panel.badge(curve[STEPS * tenths / 10], m + 1);
+                let tenths = if breaks.is_empty() { 9 - (class - 1) % 9 } else { 5 };
+                panel.badge(points[STEPS * tenths / 10], *class);
             }
             figure.add(&panel);
         }

@@ -8,7 +8,7 @@ mod strips;
 
 use std::borrow::Cow;
 
-use super::draw::{Axis, Figure, Key, Swatch};
+use super::draw::{Axis, Figure, Key, Swatch, Trace};
 use super::mixture::{axis_for, keys};
 use super::{Assigned, Picture};
 use crate::assign::Rule;
@@ -95,15 +95,16 @@ impl<'a> Scene<'a> {
         keys
     }
 
+    /// Points of a model's curve, in its band.
+    fn trace(&self, m: usize, points: Vec<[f64; 2]>) -> Trace {
+        let noise = &self.model.models()[m].noise;
+        Trace { class: m + 1, points, reach: noise.sigma * noise.shape.radius(BAND, 1) }
+    }
+
     fn column_axis(&self, name: &str) -> Result<(&'a [f64], Axis)> {
         let values = self.table.numbers(name)?;
         Ok((values, axis_for(self.table, name, values, &self.assigned.classes)))
     }
-}
-
-/// Half the height of a model's band.
-fn reach(model: &Model) -> f64 {
-    model.noise.sigma * model.noise.shape.radius(BAND, 1)
 }
 
 /// Every model's value at each row of a table of inputs.

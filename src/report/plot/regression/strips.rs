@@ -1,6 +1,6 @@
 //! With one category and no numeric input: the rows of each level side by side.
 
-use super::{Scene, reach, values};
+use super::{Scene, values};
 use crate::Result;
 use crate::report::plot::assigned::only;
 use crate::report::plot::draw::{Axis, Cloud, Figure, HALF_WIDTH, Panel, scatter};
@@ -24,12 +24,8 @@ impl Scene<'_> {
 
         let axis = Axis::levels(name, labels.levels.clone());
         let mut panel = Panel::new(figure.grid(1)[0], "", &axis, &self.response_axis);
-        for (m, model) in self.model.models().iter().enumerate() {
-            let reach = reach(model);
-            ledges(m).for_each(|ledge| panel.band(&ledge, reach, m + 1));
-        }
-        panel.cloud(Cloud { x: &x, y: &self.response, classes });
-        (0..heights.len()).for_each(|m| ledges(m).for_each(|ledge| panel.curve(&ledge, m + 1)));
+        let traces = (0..heights.len()).flat_map(|m| ledges(m).map(move |ledge| self.trace(m, ledge.into())));
+        panel.fit(Cloud { x: &x, y: &self.response, classes }, &traces.collect::<Vec<_>>());
         figure.add(&panel);
         Ok(())
     }
