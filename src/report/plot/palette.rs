@@ -26,7 +26,7 @@ impl Colour {
         Self([red, green, blue])
     }
 
-    /// Dark grey for class 0, the outliers, and a colour of its own for each of 24 models.
+    /// Dark grey for class 0, the outliers, and a colour of its own for each of 24 models. Then they repeat.
     pub fn of_class(class: usize) -> Self {
         Self::hex(class.checked_sub(1).map_or(0x3d434d, |model| MODELS[model % MODELS.len()]))
     }
@@ -91,11 +91,17 @@ mod tests {
     }
 
     #[test]
-    fn any_two_models_differ_to_any_eye() {
+    fn models_that_share_a_colour_differ_in_shape() {
+        let look = |class| (Colour::of_class(class), corners(class));
+        assert!((1..=MOST_MODELS).all(|one| (1..one).all(|other| look(one) != look(other))));
+    }
+
+    #[test]
+    fn any_two_colours_differ_to_any_eye() {
         /// Twice the difference in Oklab that is just noticeable.
         const PLAIN: f64 = 0.04;
         for sight in &SIGHTS {
-            for (one, other) in (1..=MOST_MODELS).flat_map(|one| (1..one).map(move |other| (one, other))) {
+            for (one, other) in (1..=MODELS.len()).flat_map(|one| (1..one).map(move |other| (one, other))) {
                 let [a, b] = [one, other].map(|class| oklab(class, sight));
                 assert!((a[0] - b[0]).hypot(a[1] - b[1]).hypot(a[2] - b[2]) > PLAIN, "{one} and {other}");
             }
