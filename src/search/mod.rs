@@ -147,9 +147,11 @@ fn search(context: &mut Context) -> Result<Option<(em::Fit, Vec<CountScore>)>> {
         let tried = climb::explore(context)?;
         let richest = climb::fittest(context, tried.iter());
         context.redundancy = richest.map_or(1.0, |fit| redundancy::redundancy(context, fit));
+        let too_few = richest.filter(|fit| (1..context.fewest_models()).contains(&fit.count())).cloned();
+        let last_resort = too_few.or_else(|| tried.iter().rfind(|fit| fit.count() == 1).cloned());
         let chosen = selection::choose(context, prune::prune(context, tried)?)?;
         if chosen.is_some() || !has_breaks || context.break_share <= LEAST_BREAK_SHARE {
-            return Ok(chosen);
+            return Ok(chosen.or_else(|| selection::forced(context, last_resort?)));
         }
         // The pieces that were asked for do not pay for their breaks.
         (context.break_share, context.redundancy) = (0.5 * context.break_share, 1.0);

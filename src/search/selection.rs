@@ -6,9 +6,10 @@ use super::CountScore;
 use super::context::{Context, EXACT};
 use super::count::{Judged, fitness};
 use super::em::{Effort, Fit};
+use super::moves;
 use super::sample::Sample;
 use crate::Result;
-use crate::model::{Mixture, Shape};
+use crate::model::{Mixture, Model, Shape};
 
 /// The chosen fit, and how each count compares with it. `None` if no count in range was reached.
 pub(super) fn choose(context: &Context, tried: Vec<Judged>) -> Result<Option<(Fit, Vec<CountScore>)>> {
@@ -50,6 +51,16 @@ pub(super) fn choose(context: &Context, tried: Vec<Judged>) -> Result<Option<(Fi
     };
     let counts = entries.iter().map(compare).collect();
     Ok(entries.remove(&chosen).map(|(judged, _)| (judged.fit, counts)))
+}
+
+/// The count that was asked for, by splitting the models of a smaller fit, where EM starves every spare model.
+pub(super) fn forced(context: &Context, mut fit: Fit) -> Option<(Fit, Vec<CountScore>)> {
+    while fit.count() < context.fewest_models() {
+        fit = moves::layers(context, &fit).into_iter().next()?.apply(context, &fit);
+    }
+    let is_fed = |(model, &mass): (&Model, &f64)| mass >= context.least_rows(&*model.family);
+    let counts = vec![CountScore { models: fit.count(), score: 0.0, eligible: false }];
+    fit.mixture.models.iter().zip(&fit.masses).all(is_fed).then_some((fit, counts))
 }
 
 /// Tries heavier and lighter tails, and doing without outliers, for as long as that pays.
