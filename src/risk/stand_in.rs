@@ -36,6 +36,7 @@ pub struct StandIn {
     /// Those rows' share of all.
     share: f64,
     redundancy: f64,
+    log_likelihood: f64,
 }
 
 impl StandIn {
@@ -53,6 +54,7 @@ impl StandIn {
             share: bootstrap.share,
             centre: finish(bootstrap.centre),
             redundancy: found.redundancy,
+            log_likelihood: found.log_likelihood,
         })
     }
 
@@ -134,12 +136,18 @@ pub fn estimate(model: &dyn Refit, table: &Table, settings: &Settings, runtime: 
 fn stand_in(model: &dyn Refit, table: &Table, settings: &Settings, runtime: &Runtime) -> Result<StandIn> {
     let (count, defaults) = (model.estimate().mixture().models.len(), search::Settings::default());
     let most = count.max(*defaults.models.end());
-    let refit = |fewest: usize| {
+    let refit = |fewest: usize, most: usize| {
         let search = search::Settings { models: fewest..=most, seed: settings.seed, ..defaults.clone() };
         model.refit(table, settings.label.as_deref(), &search, runtime)
     };
-    match refit(count) {
-        Err(Error::Data(_)) if count > 1 => refit(1),
+    match refit(count, most) {
+        Err(Error::Data(_)) if count > 1 => refit(1, most),
+        // More models must at least explain the rows better than the model's own count can.
+        Ok(more) if more.centre.models.len() > count => match refit(count, count) {
+            Ok(same) if same.log_likelihood >= more.log_likelihood => Ok(same),
+            Err(Error::Cancelled) => Err(Error::Cancelled),
+            _ => Ok(more),
+        },
         outcome => outcome,
     }
     .map_err(|error| match error {

@@ -12,7 +12,7 @@ use crate::model::{Intervals, Rows, Samples};
 use crate::numeric::simd::vectorized;
 
 /// A walk ends when the log-likelihood lies this far below its peak.
-const HOPELESS: f64 = 9.0;
+const HOPELESS: f64 = 7.0;
 /// Rows fetched for a walk at first. Eight times as many are fetched each time that they run out.
 const FIRST_ROWS: usize = 24;
 /// A longer walk joins neighbouring gaps, whose likelihoods then differ little.
