@@ -11,9 +11,10 @@ use super::options::{Results, SearchOptions};
 use super::pictures::PictureOptions;
 use crate::assign::Rule;
 use crate::io::TableSource;
+use crate::io::image::has_image_name;
 use crate::io::model_file::ModelFile;
 use crate::motion::{self, COLUMNS, MotionKind};
-use crate::{Result, report, search};
+use crate::{Error, Result, report, search};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,6 +73,9 @@ impl Motion {
         let pictures = self.pictures.claim(&mut results)?;
         if let Some(second) = &self.second {
             return self.images.run([&self.input, second], &settings, save, pictures, results, session);
+        }
+        if has_image_name(&self.input) {
+            return Err(Error::Settings("motion needs two images, or one table of matches".into()));
         }
 
         let source = open_matches(&self.input)?;

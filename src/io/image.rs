@@ -33,6 +33,11 @@ pub fn read_frame(path: &Path) -> Result<Frame> {
     if path.is_file() { decode(BufReader::new(file), path) } else { from_stream(&mut file) }
 }
 
+/// Whether the name ends as that of an image does.
+pub fn has_image_name(path: &Path) -> bool {
+    ImageFormat::from_path(path).is_ok_and(|format| format.reading_enabled())
+}
+
 fn decode(mut source: impl BufRead + Seek, path: &Path) -> Result<Frame> {
     let refuse = |why: &str| Error::Data(format!("{}: {why}", path.display()));
     let damaged = |error: ImageError| match error {

@@ -41,6 +41,10 @@ pub fn summary(layers: &Layers) -> String {
         text += &format!("\n  layer {number}: {kind}, {share} of the pixels, {}\n", evidence(layer));
         text += &motion_lines(&layer.motion, layer.centre, side(layers));
     }
+    let moving: f64 = layers.layers().iter().filter(|layer| layer.moving).map(|layer| layer.weight).sum();
+    if layers.layers().len() > 1 {
+        text += &format!("\n  {} of the pixels move against layer 1\n", percent(moving.abs()));
+    }
     text
 }
 
@@ -54,7 +58,7 @@ pub fn json(layers: &Layers) -> Value {
         }
         add_description(&layer.motion, layer.centre, side(layers), &mut entry);
         (entry["matches"], entry["error"]) = (json!(layer.matches), json!(layer.error));
-        entry["agreement"] = json!(layer.agreement);
+        (entry["agreement"], entry["moving"]) = (json!(layer.agreement), json!(layer.moving));
         entry
     };
     json!({

@@ -9,6 +9,8 @@ mod manners;
 mod mixing;
 
 mod formulas;
+mod images;
+mod images_command;
 mod model_files;
 mod outputs;
 mod pictures;

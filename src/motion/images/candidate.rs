@@ -11,13 +11,15 @@ use crate::numeric::robust::quantiles;
 /// The side of the squares in which pixels are sampled and layers compared.
 pub(super) const BLOCK: usize = 4;
 /// The highest median miss of an exact motion, in working pixels.
-pub(super) const EXACT: f32 = 0.6;
+const EXACT: f32 = 0.6;
 /// A motion reaches matches that it misses by this many times its median miss...
 const REACH: f32 = 3.0;
 /// ...or by this many working pixels.
 const LEAST_REACH: f32 = 0.5;
 /// Places closer than this, in working pixels, are one.
 const SAME_PLACE: f32 = 0.25;
+/// An exact motion may also miss by this many times the uncertainty of its matches.
+const DOUBTS: f32 = 2.5;
 
 /// The top left pixel of a square of side [`BLOCK`].
 pub(super) type Block = [usize; 2];
@@ -57,7 +59,7 @@ impl Candidate {
 
     /// Settles its agreement, once its motion and its members are final.
     pub fn judge(&mut self) {
-        if self.slack() > EXACT {
+        if self.slack() > EXACT.max(DOUBTS * median(self.members.iter().map(|pair| pair.uncertainty))) {
             self.agreement = Agreement::Approximate;
         }
     }
@@ -76,6 +78,12 @@ impl Candidate {
     pub fn repeats(&self, other: &Self) -> bool {
         let differs = |pair: &&Pair| distance(self.warp.at(pair.from), other.warp.at(pair.from)) > SAME_PLACE;
         10 * self.members.iter().filter(differs).count() < self.members.len()
+    }
+
+    /// The median distance between the two motions at its matches; at those of `other` if it has none.
+    pub fn distance_from(&self, other: &Self) -> f32 {
+        let pairs = if self.members.is_empty() { &other.members } else { &self.members };
+        median(pairs.iter().map(|pair| distance(self.warp.at(pair.from), other.warp.at(pair.from))))
     }
 
     /// The blocks that the patches of its matches cover.

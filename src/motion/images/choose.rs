@@ -7,34 +7,27 @@ use crate::numeric::simd::vectorized;
 
 /// The least share of the frame that a layer alone must explain.
 const LEAST_WORTH: f32 = 0.0015;
-/// How much cheaper a pixel may be under a needless layer, by chance.
+/// How much cheaper the pixels of a block may be under a needless layer, by chance.
 const LUCK: f32 = 2.0;
-
-/// The total cost of each whole block.
-fn block_costs(costs: &Plane<u8>) -> Plane<u16> {
-    let [columns, rows] = costs.size().map(|side| side / BLOCK);
-    let mut totals = Plane::filled(columns, rows, 0);
-    vectorized!(for y in 0..rows * BLOCK {
-        for (total, pixels) in totals.row_mut(y / BLOCK).iter_mut().zip(costs.row(y).as_chunks::<BLOCK>().0) {
-            *total += pixels.iter().map(|&cost| u16::from(cost)).sum::<u16>();
-        }
-    });
-    totals
-}
+/// Faint differences show only in squares of this many blocks a side, where chance evens out.
+const SQUARE: usize = 4;
+const LUCK_IN_SQUARES: f32 = 0.5;
 
 /// Backward elimination: drops the layer that would be missed least, until each is worth keeping or
 /// only `fewest` are left. Returns their indices, each as it was when it went.
 pub(super) fn drop_needless(layers: &mut Vec<Priced>, fewest: usize) -> Vec<usize> {
     let mut dropped = Vec::new();
-    let mut totals: Vec<_> = layers.iter().map(|layer| block_costs(&layer.costs)).collect();
+    let mut squares: Vec<_> = layers.iter().map(|layer| in_squares(&layer.totals)).collect();
     while layers.len() > fewest {
-        let worth = worth(&totals);
+        let sharp = worth(&layers.iter().map(|layer| &layer.totals).collect::<Vec<_>>(), BLOCK, LUCK);
+        let faint = worth(&squares.iter().collect::<Vec<_>>(), SQUARE * BLOCK, LUCK_IN_SQUARES);
+        let worth: Vec<f32> = sharp.into_iter().zip(faint).map(|(sharp, faint)| sharp.max(faint)).collect();
         let measured =
             (0..layers.len()).filter(|&index| layers[index].candidate.agreement != Agreement::Assumed);
         match measured.rev().min_by(|&first, &second| worth[first].total_cmp(&worth[second])) {
             Some(weakest) if worth[weakest] < LEAST_WORTH => {
                 layers.remove(weakest);
-                totals.remove(weakest);
+                squares.remove(weakest);
                 dropped.push(weakest);
             }
             _ => break,
@@ -43,32 +36,42 @@ pub(super) fn drop_needless(layers: &mut Vec<Priced>, fewest: usize) -> Vec<usiz
     dropped
 }
 
-/// For each layer, the share of the frame that it alone explains. A block counts in full when the
-/// layer matches it exactly and no other does better than to call it unseen.
-fn worth(totals: &[Plane<u16>]) -> Vec<f32> {
-    const AREA: u16 = (BLOCK * BLOCK) as u16;
-    let unexplained = AREA * u16::from(UNSEEN);
-    let luck = (f32::from(AREA) * LUCK) as u16;
-    let blocks = totals[0].values().len();
-    let (mut least, mut second) = (vec![unexplained; blocks], vec![unexplained; blocks]);
-    vectorized!({
-        for totals in totals {
-            for ((least, second), &total) in least.iter_mut().zip(&mut second).zip(totals.values()) {
-                *second = total.max(*least).min(*second);
-                *least = total.min(*least);
-            }
+fn in_squares(totals: &Plane<u16>) -> Plane<u16> {
+    let [columns, rows] = totals.size().map(|side| side / SQUARE);
+    let mut squares = Plane::filled(columns, rows, 0);
+    for y in 0..rows * SQUARE {
+        for (square, blocks) in
+            squares.row_mut(y / SQUARE).iter_mut().zip(totals.row(y).as_chunks::<SQUARE>().0)
+        {
+            *square += blocks.iter().sum::<u16>();
         }
-        let mut worth = Vec::new();
-        for totals in totals {
-            let gains = totals
-                .values()
-                .iter()
-                .zip(&second)
-                .map(|(total, second)| second.saturating_sub(total + luck));
-            worth.push(
-                gains.map(u32::from).sum::<u32>() as f32 / (blocks as f32 * f32::from(unexplained - luck)),
-            );
+    }
+    squares
+}
+
+/// The second least of the totals at each place, or `ceiling` if that is less.
+pub(super) fn runner_up(totals: &[&Plane<u16>], ceiling: Vec<u16>) -> Vec<u16> {
+    let (mut least, mut second) = (ceiling.clone(), ceiling);
+    vectorized!(for totals in totals {
+        for ((least, second), &total) in least.iter_mut().zip(&mut second).zip(totals.values()) {
+            *second = total.max(*least).min(*second);
+            *least = total.min(*least);
         }
-        worth
-    })
+    });
+    second
+}
+
+/// For each layer, the share of the frame that it alone explains. A square of this `side` counts in
+/// full when the layer matches it exactly and no other does better than to call it unseen.
+fn worth(totals: &[&Plane<u16>], side: usize, luck: f32) -> Vec<f32> {
+    let (area, places) = ((side * side) as u16, totals[0].values().len());
+    let (unexplained, luck) = (area * u16::from(UNSEEN), (f32::from(area) * luck) as u16);
+    let second = runner_up(totals, vec![unexplained; places]);
+    let gain = |totals: &&Plane<u16>| {
+        let gains =
+            totals.values().iter().zip(&second).map(|(total, second)| second.saturating_sub(total + luck));
+        vectorized!(gains.map(u32::from).sum::<u32>()) as f32
+            / (places as f32 * f32::from(unexplained - luck))
+    };
+    totals.iter().map(gain).collect()
 }

@@ -1,6 +1,6 @@
 //! What it costs to say that a pixel of A moved with a given motion.
 
-use super::candidate::{Agreement, Candidate};
+use super::candidate::{Agreement, BLOCK, Candidate};
 use super::matching::spacing;
 use super::reduce::nearest;
 use super::scene::Scene;
@@ -29,11 +29,15 @@ const VOUCHED: f32 = 0.4;
 const LEAST_NEAR: u8 = 7;
 /// A pixel far from them costs this much more than an unseen one.
 const FAR_LOSS: u8 = 2;
+/// A pixel that they vouch for costs as much as one with the median noise.
+const AT_MATCH: u8 = 2;
 
 /// A candidate with its cost at every pixel.
 pub(super) struct Priced {
     pub candidate: Candidate,
     pub costs: Plane<u8>,
+    /// Their sums over blocks.
+    pub totals: Plane<u16>,
 }
 
 pub(super) fn price(
@@ -48,7 +52,7 @@ pub(super) fn price(
             Agreement::Approximate => approximate_costs(&candidate, noise, scene, runtime),
             Agreement::Assumed => Plane::filled(scene.size()[0], scene.size()[1], UNSEEN - ASSUMED_GAIN),
         };
-        Priced { candidate, costs }
+        Priced { candidate, totals: block_costs(&costs), costs }
     })
 }
 
@@ -96,15 +100,24 @@ fn approximate_costs(candidate: &Candidate, noise: Noise, scene: &Scene, runtime
             rows.for_each(|y| nearness.row_mut(y)[columns.clone()].fill(rank));
         }
     }
-    let unseen = UNSEEN;
-    let floor = LEAST_NEAR;
-    let far = FAR_LOSS;
     for (cost, nearness) in costs.values_mut().iter_mut().zip(nearness.values()) {
         *cost = match nearness {
-            0 => unseen + far,
-            1 => (*cost).clamp(floor, unseen),
-            _ => 0,
+            0 => UNSEEN + FAR_LOSS,
+            1 => (*cost).clamp(LEAST_NEAR, UNSEEN),
+            _ => AT_MATCH,
         };
     }
     costs
+}
+
+/// The total cost of each whole block.
+pub(super) fn block_costs(costs: &Plane<u8>) -> Plane<u16> {
+    let [columns, rows] = costs.size().map(|side| side / BLOCK);
+    let mut totals = Plane::filled(columns, rows, 0);
+    vectorized!(for y in 0..rows * BLOCK {
+        for (total, pixels) in totals.row_mut(y / BLOCK).iter_mut().zip(costs.row(y).as_chunks::<BLOCK>().0) {
+            *total += pixels.iter().map(|&cost| u16::from(cost)).sum::<u16>();
+        }
+    });
+    totals
 }

@@ -1,6 +1,6 @@
 //! The result: the layers, each pixel's label, and the images that follow from them.
 
-use super::candidate::Agreement;
+use super::candidate::{Agreement, Candidate};
 use super::costs::Priced;
 use super::labels::Review;
 use super::pyramid::inside;
@@ -10,6 +10,9 @@ use super::warp::{Warp, colours_at, moved};
 use crate::data::{Frame, Plane};
 use crate::motion::{Match, Motion};
 use crate::{Result, Runtime};
+
+/// A layer that departs from the dominant motion by fewer working pixels than this is part of the background.
+const FAINTEST_MOTION: f32 = 0.5;
 
 /// One part of frame A, and how it moved.
 #[derive(Clone, Debug)]
@@ -27,6 +30,8 @@ pub struct Layer {
     pub error: f64,
     /// How closely it follows its motion.
     pub agreement: Agreement,
+    /// Whether it moves against the first layer, by more than compression and noise can feign.
+    pub moving: bool,
 }
 
 /// The motion layers of two frames.
@@ -43,22 +48,23 @@ impl Layers {
     /// Sorts the layers by falling size, and brings the labels to the frame's size.
     pub(super) fn new(
         working: (Vec<Priced>, Plane<u8>),
+        (groups, owners): (Vec<Candidate>, Vec<u8>),
         matches: Vec<Match>,
         size: [usize; 2],
         scene: &Scene,
         runtime: &Runtime,
     ) -> Self {
         let reduction = scene.reduction;
-        let mut labels = enlarged(&working.1, reduction, size, runtime);
-        let moments = moments(&labels, working.0.len());
-        let mut order: Vec<usize> = (0..working.0.len()).filter(|&index| moments[index][0] > 0).collect();
+        let grouped = working.1.map(|part| owners.get(usize::from(part)).copied().unwrap_or(0));
+        let mut labels = enlarged(&grouped, reduction, size, runtime);
+        let moments = moments(&labels, groups.len());
+        let mut order: Vec<usize> = (0..groups.len()).filter(|&index| moments[index][0] > 0).collect();
         order.sort_by_key(|&index| std::cmp::Reverse(moments[index][0]));
         let mut numbers = [0; 256];
         order.iter().zip(1..).for_each(|(&index, number)| numbers[index] = number);
         labels.values_mut().iter_mut().for_each(|label| *label = numbers[usize::from(*label)]);
         let layer = |index: usize| {
-            let (candidate, [pixels, x, y]) =
-                (&working.0[index].candidate, moments[index].map(|sum| sum as f64));
+            let (candidate, [pixels, x, y]) = (&groups[index], moments[index].map(|sum| sum as f64));
             Layer {
                 motion: candidate.motion.clone(),
                 weight: pixels / (size[0] * size[1]) as f64,
@@ -66,9 +72,10 @@ impl Layers {
                 matches: candidate.members.len(),
                 error: f64::from(candidate.slack()) * reduction.factor as f64,
                 agreement: candidate.agreement,
+                moving: index != order[0] && candidate.distance_from(&groups[order[0]]) > FAINTEST_MOTION,
             }
         };
-        Self { layers: order.into_iter().map(layer).collect(), labels, matches, reduction, working }
+        Self { layers: order.iter().copied().map(layer).collect(), labels, matches, reduction, working }
     }
 
     /// The layers by falling size; none if no motion could be found. The first is the dominant motion.
@@ -115,7 +122,9 @@ impl Layers {
 
     /// The pixels of A that move against the dominant motion.
     pub fn moving(&self) -> Plane<bool> {
-        self.labels.map(|label| label > 1)
+        let moves: Vec<bool> =
+            [false].into_iter().chain(self.layers.iter().map(|layer| layer.moving)).collect();
+        self.labels.map(|label| moves[usize::from(label)])
     }
 
     /// Both frames in 8-bit colour with at most about `pixels` each, and by what factor they were reduced.

@@ -7,10 +7,12 @@
 //! | Propose motions, with the search that tables of matches use | `propose`, `solids`, `refine` |
 //! | Keep those that lower the warping error | `tone`, `costs`, `choose` |
 //! | Label the pixels | `labels`, `settle` |
+//! | Unite layers, if fewer are asked for | `group` |
 
 mod candidate;
 mod choose;
 mod costs;
+mod group;
 mod labels;
 mod layers;
 mod matching;
@@ -32,7 +34,7 @@ use scene::Scene;
 use settle::Draft;
 
 use crate::data::{Frame, Plane};
-use crate::motion::Settings;
+use crate::motion::{MotionKind, Settings};
 use crate::{Error, Result, Runtime};
 
 /// The most layers that a pair of frames can have.
@@ -40,6 +42,7 @@ pub const MOST_LAYERS: usize = labels::LayerSet::BITS as usize - 1;
 
 /// Finds the motions from frame `a` to frame `b`, and gives every pixel of `a` its layer.
 pub fn segment_images(a: &Frame, b: &Frame, settings: &Settings, runtime: &Runtime) -> Result<Layers> {
+    settings.search.check()?;
     let (fewest, most) = (*settings.search.models.start(), MOST_LAYERS.min(*settings.search.models.end()));
     if fewest > MOST_LAYERS {
         return Err(Error::Settings(format!(
@@ -57,16 +60,17 @@ pub fn segment_images(a: &Frame, b: &Frame, settings: &Settings, runtime: &Runti
 
     runtime.checkpoint("choosing layers", None)?;
     let mut draft = Draft::new(candidates, scene, runtime);
-    choose::drop_needless(&mut draft.layers, 0);
-    if draft.layers.len() < most
-        && let Some(backdrop) = solids::backdrop(&draft.layers, scene)
+    draft.choose(&pairs);
+    if let Some(backdrop) =
+        solids::backdrop(&draft.layers, scene).filter(|_| draft.layers.len() < MOST_LAYERS)
     {
         draft.add(backdrop, scene, runtime);
     }
-    let count = draft.layers.len().clamp(fewest, most);
-    if !draft.layers.is_empty() && count != draft.layers.len() {
-        draft =
-            Draft::new(propose::broadly(count..=count, &pairs, settings, scene, runtime)?, scene, runtime);
+    if (1..fewest).contains(&draft.layers.len()) {
+        let more = propose::broadly(fewest..=fewest, &pairs, settings, scene, runtime)?;
+        if !more.is_empty() {
+            draft = Draft::new(more, scene, runtime);
+        }
     }
 
     runtime.checkpoint("labelling pixels", None)?;
@@ -75,7 +79,9 @@ pub fn segment_images(a: &Frame, b: &Frame, settings: &Settings, runtime: &Runti
         _ => draft.settle(fewest, settings.search.min_share as f32, scene, runtime)?,
     };
     let matches = pairs.iter().map(|pair| pair.to_match(scene.reduction)).collect();
-    Ok(Layers::new(working, matches, a.size(), scene, runtime))
+    let parts: Vec<_> = working.0.iter().map(|layer| &layer.candidate).collect();
+    let groups = group::group(&parts, most, settings.kind.unwrap_or(MotionKind::Affine), scene);
+    Ok(Layers::new(working, groups, matches, a.size(), scene, runtime))
 }
 
 fn check_sizes([width, height]: [usize; 2], other: [usize; 2]) -> Result<()> {

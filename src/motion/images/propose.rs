@@ -23,6 +23,10 @@ const EXPLAINED: f32 = 0.3;
 const ALIKE: f32 = 0.8;
 /// The fewest such neighbours of a match that is searched again.
 const FEWEST_ALIKE: usize = 2;
+/// Matches that a motion typically misses by more working pixels than this have nothing in common.
+const LOOSEST: f32 = 5.0;
+/// A repeated search that explains less than this share of its matches is the last.
+const FRUITFUL: f32 = 0.25;
 
 /// Searches the matches, then those still unexplained, and refines each motion on its pixels.
 pub(super) fn propose(
@@ -37,9 +41,9 @@ pub(super) fn propose(
     }
     let mut candidates: Vec<Candidate> = Vec::new();
     let mut unexplained = pairs.to_vec();
-    for _ in 0..MOST_SEARCHES {
+    for round in 0..MOST_SEARCHES {
         let mut found = search(&thinned(&unexplained, SEARCHED), 0..=MOST_LAYERS, settings, scene, runtime)?;
-        share_out(&unexplained, &mut found);
+        keep_supported(&unexplained, &mut found);
         runtime.map(&mut found, 300_000, |candidate| refine(candidate, &candidate.blocks(), scene));
         let before = unexplained.len();
         let tolerance = |pair: &Pair| EXPLAINED.max(pair.uncertainty);
@@ -52,11 +56,11 @@ pub(super) fn propose(
                 None => candidates.push(candidate),
             }
         }
-        if progress < FEWEST_MEMBERS {
+        if progress == 0 || round > 0 && (progress as f32) < FRUITFUL * before as f32 {
             break;
         }
     }
-    share_out(pairs, &mut candidates);
+    keep_supported(pairs, &mut candidates);
     join_solids(&mut candidates, scene);
     Ok(ranked(candidates))
 }
@@ -124,8 +128,14 @@ fn search(
     Ok(model.motions().into_iter().zip(1..).map(candidate).collect())
 }
 
-/// Gives each match to the nearest motion that reaches it, and drops the motions left with too few.
-fn share_out(pairs: &[Pair], candidates: &mut Vec<Candidate>) {
+/// Shares out the matches, and drops the motions left with too few or too loose.
+fn keep_supported(pairs: &[Pair], candidates: &mut Vec<Candidate>) {
+    share_out(pairs, &mut candidates.iter_mut().collect::<Vec<_>>());
+    candidates.retain(|candidate| candidate.members.len() >= FEWEST_MEMBERS && candidate.slack() < LOOSEST);
+}
+
+/// Gives each match to the nearest motion that reaches it.
+pub(super) fn share_out(pairs: &[Pair], candidates: &mut [&mut Candidate]) {
     candidates.iter_mut().for_each(|candidate| candidate.members.clear());
     for pair in pairs {
         let misses = candidates.iter_mut().map(|candidate| (candidate.miss(pair), candidate));
@@ -134,5 +144,4 @@ fn share_out(pairs: &[Pair], candidates: &mut Vec<Candidate>) {
             nearest.members.push(*pair);
         }
     }
-    candidates.retain(|candidate| candidate.members.len() >= FEWEST_MEMBERS);
 }

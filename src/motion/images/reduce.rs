@@ -30,8 +30,8 @@ pub(crate) struct Reduction {
 }
 
 impl Reduction {
-    /// The least side of a working image: two patches.
-    pub const SHORTEST_SIDE: usize = 16;
+    /// The least side of a working image: enough patches to agree on a motion.
+    pub const SHORTEST_SIDE: usize = 32;
 
     pub fn none(size: [usize; 2]) -> Self {
         Self { factor: 1, size }

@@ -11,7 +11,7 @@ use super::pyramid::{Point, inside, sample};
 use super::scene::Scene;
 use super::tone::Tone;
 use super::warp::{Warp, fitted, moved};
-use crate::motion::{Match, Motion, MotionKind};
+use crate::motion::{Motion, MotionKind};
 use crate::numeric::simd::vectorized;
 
 /// Pixels compared in each step.
@@ -63,11 +63,12 @@ pub(super) fn refine(candidate: &mut Candidate, blocks: &[Block], scene: &Scene)
         };
         let shifted = probes.iter().map(|pixel| [0, 1].map(|axis| pixel.at[axis] + shift(pixel)[axis]));
         let targets = moved(&candidate.motion, scene.reduction, shifted);
-        let matched = |(pixel, to): (&Pixel, Point)| {
-            Pair { from: pixel.at, to, uncertainty: 0.0 }.to_match(scene.reduction)
-        };
-        let matches: Vec<Match> = probes.iter().zip(targets).map(matched).collect();
-        let Some(motion) = fitted(candidate.motion.kind, &matches) else { break };
+        let pairs: Vec<Pair> = probes
+            .iter()
+            .zip(targets)
+            .map(|(pixel, to)| Pair { from: pixel.at, to, uncertainty: 0.0 })
+            .collect();
+        let Some(motion) = fitted(candidate.motion.kind, &pairs, scene.reduction) else { break };
         let next = look(&motion, &pixels, scene);
         if !comparison.improves(&pixels, &seen, &next) {
             break;

@@ -4,6 +4,8 @@ use super::candidate::{Agreement, BLOCK, Block, Candidate};
 use super::choose::drop_needless;
 use super::costs::{Priced, price};
 use super::labels::{Labeller, Review, matched};
+use super::matching::Pair;
+use super::propose::share_out;
 use super::refine::refine;
 use super::scene::Scene;
 use super::tone::{Noise, share_tone};
@@ -41,6 +43,16 @@ impl Draft {
         Self { layers: price(candidates, noise, scene, runtime), noise }
     }
 
+    /// Drops the layers that the warping error can do without. The others take their matches.
+    pub fn choose(&mut self, pairs: &[Pair]) {
+        if !drop_needless(&mut self.layers, 0).is_empty() {
+            share_out(
+                pairs,
+                &mut self.layers.iter_mut().map(|layer| &mut layer.candidate).collect::<Vec<_>>(),
+            );
+        }
+    }
+
     pub fn add(&mut self, candidate: Candidate, scene: &Scene, runtime: &Runtime) {
         self.layers.extend(price(vec![candidate], self.noise, scene, runtime));
     }
@@ -56,7 +68,7 @@ impl Draft {
         let mut labels = Plane::filled(scene.size()[0], scene.size()[1], 0);
         let labeller = (self.layers.len() > 1).then(|| Labeller::new(scene, self.noise, runtime));
         if let Some(labeller) = &labeller {
-            labels = labeller.first(&self.layers);
+            labels = labeller.first(&self.layers, &labeller.domains(&self.layers));
         }
         runtime.checkpoint("refining motions", None)?;
         let mut layers = self.refined(&labels, scene, runtime).layers;
@@ -64,7 +76,7 @@ impl Draft {
         for dropped in drop_needless(&mut layers, fewest.max(1)) {
             forget(&mut labels, dropped);
         }
-        let mut reviews = 0;
+        let (mut reviews, mut domains) = (0, None);
         while layers.len() > 1 {
             runtime.checkpoint("finding occlusions", None)?;
             let review = Review::new(&layers, &labels, runtime);
@@ -79,11 +91,15 @@ impl Draft {
                 Some(weakest) if reviews > 0 && layers.len() > fewest => {
                     layers.remove(weakest);
                     forget(&mut labels, weakest);
-                    reviews = reviews.min(REVIEWS - 1);
+                    (reviews, domains) = (reviews.min(REVIEWS - 1), None);
                 }
                 _ if reviews == REVIEWS => break,
                 _ => {
-                    labels = labeller.again(&layers, &review);
+                    labels = labeller.again(
+                        &layers,
+                        domains.get_or_insert_with(|| labeller.domains(&layers)),
+                        &review,
+                    );
                     reviews += 1;
                 }
             }

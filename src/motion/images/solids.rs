@@ -1,22 +1,25 @@
 //! Solid objects that have moved far, which no single motion of the image plane fits exactly.
 
-use super::candidate::{Agreement, Candidate, EXACT, median, quantile};
+use super::candidate::{Agreement, Candidate, median, quantile};
 use super::costs::Priced;
+use super::group::united;
 use super::matching::{Pair, spacing};
 use super::pyramid::distance;
-use super::refine::refine;
 use super::scene::Scene;
-use super::warp::fitted;
-use crate::motion::{Match, Motion, MotionKind};
+use crate::motion::{Motion, MotionKind};
 
 /// The parts of a solid may disagree by this share of the range of motion...
-const PARALLAX: f32 = 0.06;
+const PARALLAX: f32 = 0.12;
 /// ...beyond this share of the frame's side.
 const SMALL_RANGE: f32 = 0.08;
 /// Motions touch where their matches are fewer than this many spacings apart.
 const TOUCHING: f32 = 3.0;
 /// A layer whose matches span less than this share of the frame is no background.
 const COMPACT: f32 = 0.4;
+/// The faces of a solid are seen in perspective, and disagree by at most this many times their own misses.
+const LOOSENESS: f32 = 30.0;
+/// They never disagree by more than this share of the frame's side.
+const MOST_PARALLAX: f32 = 0.012;
 
 /// A solid object that has moved far shows parallax, and its faces come out as several motions.
 /// Joins those that touch and, where they do, differ by little against the scene's range of motion.
@@ -25,32 +28,21 @@ pub(super) fn join_solids(candidates: &mut Vec<Candidate>, scene: &Scene) {
     if parallax <= 0.0 {
         return;
     }
-    let mut first = 0;
-    while first < candidates.len() {
-        let joins = |second: &usize| {
-            *second != first
-                && seam(&candidates[first], &candidates[*second], scene).is_some_and(|gap| gap < parallax)
+    let mut solids: Vec<Vec<Candidate>> = Vec::new();
+    for face in candidates.drain(..) {
+        let meets = |other: &Candidate| {
+            seam(&face, other, scene)
+                .is_some_and(|gap| gap < parallax.min(LOOSENESS * face.slack().max(other.slack())))
         };
-        let joined = (0..candidates.len()).filter(joins).find_map(|second| {
-            let members = [&candidates[first].members[..], &candidates[second].members].concat();
-            let matches: Vec<Match> = members.iter().map(|pair| pair.to_match(scene.reduction)).collect();
-            let larger = [first, second].into_iter().max_by_key(|&index| candidates[index].members.len())?;
-            let mut whole = Candidate::new(fitted(candidates[larger].motion.kind, &matches)?, members, scene);
-            whole.tone = candidates[larger].tone;
-            if whole.slack() < EXACT {
-                refine(&mut whole, &candidates[larger].blocks(), scene);
-            }
-            Some((second, whole))
-        });
-        match joined {
-            Some((second, whole)) => {
-                candidates[first.min(second)] = whole;
-                candidates.remove(first.max(second));
-                first = first.min(second);
-            }
-            None => first += 1,
-        }
+        let mut solid: Vec<_> = solids.extract_if(.., |solid| solid.iter().any(meets)).flatten().collect();
+        solid.push(face);
+        solids.push(solid);
     }
+    let whole = |faces: &Vec<Candidate>| {
+        let faces: Vec<_> = faces.iter().collect();
+        united(&faces, faces.iter().max_by_key(|face| face.members.len())?.motion.kind, scene)
+    };
+    candidates.extend(solids.iter().filter_map(whole));
 }
 
 /// How far, in working pixels, the parts of one solid object may disagree. It is not positive
@@ -60,7 +52,8 @@ fn parallax(candidates: &[Candidate], scene: &Scene) -> f32 {
     let shifts: Vec<_> = pairs.map(Pair::shift).collect();
     let typical = [0, 1].map(|axis| median(shifts.iter().map(|shift| shift[axis])));
     let range = quantile(shifts.iter().map(|&shift| distance(shift, typical)), 0.9);
-    PARALLAX * (range - SMALL_RANGE * (scene.pixels() as f32).sqrt())
+    let side = (scene.pixels() as f32).sqrt();
+    (PARALLAX * (range - SMALL_RANGE * side)).min(MOST_PARALLAX * side)
 }
 
 /// The median disagreement of two motions where their matches are neighbours; none if they never are.

@@ -1,5 +1,6 @@
 //! Where the pixels of A go under one motion, of whatever kind.
 
+use super::matching::Pair;
 use super::pyramid::{Point, blend, onto};
 use super::reduce::{Colour, Reduction, channel, nearest};
 use crate::data::Plane;
@@ -30,8 +31,12 @@ pub(super) fn moved(
     targets.into_iter().map(finite).collect()
 }
 
-/// The motion of this kind that fits exact or nearly exact matches, by least squares.
-pub(super) fn fitted(kind: MotionKind, matches: &[Match]) -> Option<Motion> {
+/// The motion of this kind that fits the matches, by least squares.
+pub(super) fn fitted(kind: MotionKind, pairs: &[Pair], reduction: Reduction) -> Option<Motion> {
+    if pairs.len() < kind.family().minimal_rows() {
+        return None;
+    }
+    let matches: Vec<Match> = pairs.iter().map(|pair| pair.to_match(reduction)).collect();
     let raw = [0, 1, 2, 3].map(|column| matches.iter().map(|row| row[column]).collect::<Vec<_>>());
     let own = raw.each_ref().map(|column| Scaling::of(&mut column.clone()));
     let scalings = own.map(|scaling| Scaling { unit: own[0].unit.max(own[1].unit), ..scaling });

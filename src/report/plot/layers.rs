@@ -94,7 +94,7 @@ impl<'a> Layered<'a> {
     pub fn masks(&self, runtime: &Runtime) -> Option<Picture> {
         self.layers.layers().first()?;
         let notes =
-            vec!["moving: not in layer 1".into(), "occluded: covered in B, or beyond its edge".into()];
+            vec!["moving: against layer 1".into(), "occluded: covered in B, or beyond its edge".into()];
         let mut figure = Figure::new("Moving and occluded pixels of A".into(), notes);
         let cells = figure.cells(2, 2, self.height_at(Figure::INNER_WIDTH / 2.0));
         let masks = [("moving", self.layers.moving()), ("occluded", self.layers.occluded(runtime))];

@@ -5,17 +5,19 @@
 //! pixels that B does not show.
 
 mod colours;
+mod domains;
 mod occlusion;
 mod potts;
 mod review;
 
 use colours::Palettes;
+pub(super) use domains::Domains;
 use occlusion::OUTSIDE;
 pub(super) use occlusion::{LayerSet, matched};
 use potts::Smoothness;
 pub(super) use review::Review;
 
-use super::costs::{Priced, UNSEEN};
+use super::costs::{Priced, UNSEEN, block_costs};
 use super::scene::Scene;
 use super::tone::Noise;
 use crate::Runtime;
@@ -31,6 +33,8 @@ const UNSEEN_FLAT: f32 = 3.0;
 const DOUBT: u8 = 2;
 /// The most that a mismatch costs later, since outlines and reflections match no layer.
 const WORST: u8 = 16;
+/// The most that the first labelling charges for a place, since its other costs are low too.
+const FIRST_FAR: u8 = 2;
 
 pub(super) struct Labeller<'a> {
     smoothness: Smoothness,
@@ -69,25 +73,31 @@ impl<'a> Labeller<'a> {
         }
     }
 
-    /// Labels by warping cost and edges alone.
-    pub fn first(&self, layers: &[Priced]) -> Plane<u8> {
+    pub fn domains(&self, layers: &[Priced]) -> Domains {
+        Domains::new(layers, &block_costs(&self.unseen), self.unseen.size())
+    }
+
+    /// Labels by warping cost, edges and place alone.
+    pub fn first(&self, layers: &[Priced], domains: &Domains) -> Plane<u8> {
         self.smoothness.solve(layers.len(), self.runtime, |label, y, row| {
+            row.iter_mut().zip(domains.row(label, y)).for_each(|(cost, &far)| *cost = far.min(FIRST_FAR));
             for ((cost, &own), &unseen) in
                 row.iter_mut().zip(layers[label].costs.row(y)).zip(self.unseen.row(y))
             {
-                *cost = own.min(unseen + DOUBT);
+                *cost += own.min(unseen + DOUBT);
             }
         })
     }
 
     /// Labels in the light of the occlusions and colours that earlier labels imply.
-    pub fn again(&self, layers: &[Priced], review: &Review) -> Plane<u8> {
+    pub fn again(&self, layers: &[Priced], domains: &Domains, review: &Review) -> Plane<u8> {
         let colours = review.sure.iter().map(|&(label, pixel)| (label, self.bins.values()[pixel as usize]));
         let palettes = Palettes::new(layers.len(), colours);
         self.smoothness.solve(layers.len(), self.runtime, |label, y, row| {
             let claims = review.occlusion.claims(&layers[label].candidate.warp.nearest_pixels(y));
             palettes.price(label, self.bins.row(y), row);
             vectorized!({
+                row.iter_mut().zip(domains.row(label, y)).for_each(|(cost, &far)| *cost += far);
                 let in_front = review.occlusion.in_front[label];
                 let behind = !(in_front | 1 << label);
                 let pixels = layers[label].costs.row(y).iter().zip(self.unseen.row(y)).zip(&claims);

@@ -79,7 +79,7 @@ fn trusted(full: &Field, half: &Field, size: [usize; 2]) -> Vec<Pair> {
     let sound = |track: &&Track| {
         track.mismatch < WORST_MISMATCH
             && track.uncertainty < WORST_UNCERTAINTY
-            && inside(track.to, size, patch::SIDE as f32 / 2.0)
+            && inside(track.to, size, (patch::SIDE / 2 - 1) as f32)
     };
     let both = full.tracks.values().iter().zip(half.tracks.values());
     let tracks: Vec<Option<&Track>> = both.map(|(full, half)| [full, half].into_iter().find(sound)).collect();
