@@ -14,7 +14,7 @@ pub use matches::{COLUMNS, Match, matches_of, table_of};
 use prepared::Prepared;
 
 use crate::mixing::{Candidate, Choices, Mixed};
-use crate::model::{GateKind, Layout};
+use crate::model::{GateKind, Layout, Member};
 use crate::search::{self, CountScore, NoiseChoice, Problem};
 use crate::{Result, Runtime};
 
@@ -81,6 +81,17 @@ pub fn segment_matches(matches: &[Match], settings: &Settings, runtime: &Runtime
         redundancy: found.redundancy,
         candidates,
     })
+}
+
+/// Motions that may be among the matches, more than [`segment_matches`] would keep.
+fn propose_motions(matches: &[Match], settings: &Settings, runtime: &Runtime) -> Result<Option<Motions>> {
+    let prepared = Prepared::new(matches, settings.kind)?;
+    let problem = problem(&prepared, settings.layout);
+    let proposed = search::propose_models(&problem, &settings.search, runtime)?;
+    Ok(proposed.map(|(mixture, rows)| {
+        let mixture = mixture.reordered(&mixture.by_falling_weight());
+        prepared.motions(vec![Member::alone(mixture)], problem.families, &rows).0
+    }))
 }
 
 /// The search assumes heavy tails, but a candidate need not.

@@ -71,7 +71,11 @@ impl Sheet {
     }
 
     fn backward(&self, point: Point) -> Point {
-        let offset = turned([0, 1].map(|i| point[i] - self.centre[i] - self.shift[i]), -self.degrees, 1.0 / self.scale);
+        let offset = turned(
+            [0, 1].map(|i| point[i] - self.centre[i] - self.shift[i]),
+            -self.degrees,
+            1.0 / self.scale,
+        );
         [0, 1].map(|i| self.centre[i] + offset[i])
     }
 
@@ -127,19 +131,25 @@ impl Scene {
             });
             let (overlap, layer) = overlaps.max_by(|one, other| one.0.total_cmp(&other.0)).unwrap();
             assert!(overlap >= least_iou, "sheet {index} has an IoU of {overlap}");
-            let ([x, y], [true_x, true_y]) = (layer.motion.map(&[layer.centre])[0], sheet.forward(layer.centre));
+            let ([x, y], [true_x, true_y]) =
+                (layer.motion.map(&[layer.centre])[0], sheet.forward(layer.centre));
             assert!((x - true_x).hypot(y - true_y) < error, "sheet {index}: {layer:?}");
         }
     }
 }
 
 fn iou(one: &[bool], other: &[bool]) -> f64 {
-    let count = |rule: fn(bool, bool) -> bool| one.iter().zip(other).filter(|(p, q)| rule(**p, **q)).count() as f64;
+    let count =
+        |rule: fn(bool, bool) -> bool| one.iter().zip(other).filter(|(p, q)| rule(**p, **q)).count() as f64;
     count(|p, q| p && q) / count(|p, q| p || q)
 }
 
 fn two_discs() -> Scene {
-    Scene(vec![backdrop([-4.3, 1.6]), disc([90.0, 100.0], 50.0, [9.5, 6.2]), disc([230.0, 150.0], 40.0, [3.1, -11.4])])
+    Scene(vec![
+        backdrop([-4.3, 1.6]),
+        disc([90.0, 100.0], 50.0, [9.5, 6.2]),
+        disc([230.0, 150.0], 40.0, [3.1, -11.4]),
+    ])
 }
 
 fn with_models(count: usize) -> Settings {
@@ -166,7 +176,11 @@ fn hard_motions_and_objects_are_found() {
     let cases = [
         ("below a pixel", backdrop([0.3, -0.2]), disc(centre, 50.0, [-0.4, 0.5])),
         ("100 pixels", backdrop([-20.0, 5.0]), disc(centre, 50.0, [100.0, -10.0])),
-        ("turned", backdrop([2.0, 1.0]), Sheet { degrees: 30.0, scale: 1.2, ..disc(centre, 55.0, [8.0, 0.0]) }),
+        (
+            "turned",
+            backdrop([2.0, 1.0]),
+            Sheet { degrees: 30.0, scale: 1.2, ..disc(centre, 55.0, [8.0, 0.0]) },
+        ),
         ("faint", backdrop([2.0, 1.0]), Sheet { contrast: 8.0, ..disc(centre, 50.0, [-5.0, 3.0]) }),
         ("2 % of the frame", backdrop([2.0, 1.0]), disc(centre, 22.0, [-3.0, 3.0])),
         ("fence", backdrop([3.0, -2.0]), Sheet { shape: Shape::Fence, ..backdrop([-4.0, 1.0]) }),
@@ -191,7 +205,8 @@ fn flow_masks_and_the_warped_frame_follow_the_truth() {
     let (scene, runtime) = (two_discs(), Runtime::new(1));
     let found = scene.segment(&Settings::default());
     let sheets: Vec<usize> = pixels().map(|point| scene.seen(point, false).0).collect();
-    let targets: Vec<Point> = pixels().zip(&sheets).map(|(point, &sheet)| scene.0[sheet].forward(point)).collect();
+    let targets: Vec<Point> =
+        pixels().zip(&sheets).map(|(point, &sheet)| scene.0[sheet].forward(point)).collect();
 
     let flow = found.flow(&runtime).into_values();
     let miss = |((from, to), shift): ((Point, &Point), [f32; 2])| {
@@ -200,14 +215,17 @@ fn flow_masks_and_the_warped_frame_follow_the_truth() {
     assert!(pixels().zip(&targets).zip(flow).map(miss).sum::<f64>() < 0.1 * sheets.len() as f64);
 
     let is_hidden = |(&target, &sheet): (&Point, &usize)| {
-        (0..2).any(|i| target[i] < -0.5 || target[i] > SIZE[i] as f64 - 0.5) || scene.seen(target, true).0 != sheet
+        (0..2).any(|i| target[i] < -0.5 || target[i] > SIZE[i] as f64 - 0.5)
+            || scene.seen(target, true).0 != sheet
     };
     let hidden: Vec<bool> = targets.iter().zip(&sheets).map(is_hidden).collect();
     assert!(iou(&hidden, found.occluded(&runtime).values()) > 0.85);
     assert!(iou(&sheets.iter().map(|&sheet| sheet > 0).collect::<Vec<_>>(), found.moving().values()) > 0.97);
 
     let [a, b] = scene.frames();
-    let (Samples::U8(colours), warped) = (a.samples(), found.warped(&b, &runtime).unwrap()) else { unreachable!() };
+    let (Samples::U8(colours), warped) = (a.samples(), found.warped(&b, &runtime).unwrap()) else {
+        unreachable!()
+    };
     let shown = (0..sheets.len()).filter(|&pixel| sheets[pixel] == 0 && !hidden[pixel]);
     let errors: Vec<u8> = shown.map(|pixel| colours[3 * pixel].abs_diff(warped.values()[pixel][0])).collect();
     assert!(errors.iter().filter(|&&error| error > 4).count() < errors.len() / 50);
@@ -248,7 +266,8 @@ fn the_model_gives_points_the_layer_that_they_follow() {
     let scene = two_discs();
     let found = scene.segment(&Settings::default());
     let follow = |(sheet, from): (&Sheet, Point)| [from, sheet.forward(from)].concat().try_into().unwrap();
-    let mut matches: Vec<_> = scene.0.iter().zip([[200.0, 40.0], [90.0, 100.0], [230.0, 150.0]]).map(follow).collect();
+    let mut matches: Vec<_> =
+        scene.0.iter().zip([[200.0, 40.0], [90.0, 100.0], [230.0, 150.0]]).map(follow).collect();
     matches.push([10.0, 10.0, 250.0, 200.0]);
     assert_eq!(found.model().unwrap().labels(&matches).unwrap(), [1, 2, 3, 0]);
 }
@@ -256,7 +275,8 @@ fn the_model_gives_points_the_layer_that_they_follow() {
 #[test]
 fn threads_change_nothing() {
     let [a, b] = two_discs().frames();
-    let [one, three] = [1, 3].map(|threads| segment_images(&a, &b, &Settings::default(), &Runtime::new(threads)).unwrap());
+    let [one, three] =
+        [1, 3].map(|threads| segment_images(&a, &b, &Settings::default(), &Runtime::new(threads)).unwrap());
     assert!(one.labels() == three.labels());
     assert!(one.layers().iter().zip(three.layers()).all(|(one, three)| one.motion == three.motion));
 }
@@ -272,8 +292,13 @@ fn identical_frames_of_any_shape_are_one_still_layer() {
         let (frame, runtime) = (grey(size, |point| 0.5 + 0.4 * texture(point, 1)), Runtime::new(1));
         let found = segment_images(&frame, &frame, &Settings::default(), &runtime).unwrap();
         assert_eq!(found.layers().len(), 1, "{size:?}");
-        assert!(found.flow(&runtime).values().as_flattened().iter().all(|shift| shift.abs() < 0.01), "{size:?}");
-        assert!(!found.occluded(&runtime).values().contains(&true) && !found.moving().values().contains(&true));
+        assert!(
+            found.flow(&runtime).values().as_flattened().iter().all(|shift| shift.abs() < 0.01),
+            "{size:?}"
+        );
+        assert!(
+            !found.occluded(&runtime).values().contains(&true) && !found.moving().values().contains(&true)
+        );
     }
 }
 
@@ -301,9 +326,17 @@ fn blank_and_unrelated_frames_have_no_layers() {
 
 #[test]
 fn unusable_sizes_and_counts_are_refused() {
-    let attempt = |a, b, settings| segment_images(&grey(a, |_| 0.0), &grey(b, |_| 0.0), &settings, &Runtime::new(1)).err();
-    assert!(matches!(attempt([64, 48], [48, 64], Settings::default()), Some(Error::Data(why)) if why.contains("64x48 and 48x64")));
-    assert!(matches!(attempt([31, 64], [31, 64], Settings::default()), Some(Error::Data(why)) if why.contains("32x32")));
-    assert!(matches!(attempt(SIZE, SIZE, with_models(16)), Some(Error::Settings(why)) if why.contains("15 layers")));
+    let attempt = |a, b, settings| {
+        segment_images(&grey(a, |_| 0.0), &grey(b, |_| 0.0), &settings, &Runtime::new(1)).err()
+    };
+    assert!(
+        matches!(attempt([64, 48], [48, 64], Settings::default()), Some(Error::Data(why)) if why.contains("64x48 and 48x64"))
+    );
+    assert!(
+        matches!(attempt([31, 64], [31, 64], Settings::default()), Some(Error::Data(why)) if why.contains("32x32"))
+    );
+    assert!(
+        matches!(attempt(SIZE, SIZE, with_models(16)), Some(Error::Settings(why)) if why.contains("15 layers"))
+    );
     assert!(matches!(attempt(SIZE, SIZE, with_models(0)), Some(Error::Settings(_))));
 }

@@ -25,7 +25,8 @@ fn asset(name: &str) -> PathBuf {
 fn stickers() -> TempDir {
     let folder = tempdir().unwrap();
     for frame in ["a", "b"] {
-        fs::copy(asset(&format!("stickers_{frame}.jpg")), folder.path().join(format!("{frame}.jpg"))).unwrap();
+        fs::copy(asset(&format!("stickers_{frame}.jpg")), folder.path().join(format!("{frame}.jpg")))
+            .unwrap();
     }
     folder
 }
@@ -41,27 +42,41 @@ fn check_stickers(folder: &TempDir, files: &str) {
     let summary: Value = serde_json::from_str(&run(folder, &format!("motion {files} --json"), 0)).unwrap();
     assert_eq!(summary["models"].as_array().unwrap().len(), STICKERS.len(), "{files}");
     for (layer, [x, y, to @ ..]) in STICKERS.iter().enumerate() {
-        let matrix: [[f64; 3]; 3] = serde_json::from_value(summary["models"][layer]["matrix"].clone()).unwrap();
-        assert!(matrix.iter().zip(to).all(|(row, to)| (row[0] * x + row[1] * y + row[2] - to).abs() < 0.2), "{files}");
+        let matrix: [[f64; 3]; 3] =
+            serde_json::from_value(summary["models"][layer]["matrix"].clone()).unwrap();
+        assert!(
+            matrix.iter().zip(to).all(|(row, to)| (row[0] * x + row[1] * y + row[2] - to).abs() < 0.2),
+            "{files}"
+        );
     }
 }
 
 #[test]
 fn every_output_shows_the_stickers() {
     let folder = stickers();
-    let images = "--labels labels.png --moving moving.png --occluded hidden.png --warped warped.png --plot plot.png";
+    let images =
+        "--labels labels.png --moving moving.png --occluded hidden.png --warped warped.png --plot plot.png";
     let others = "--flow flow.flo --matches matches.csv --save model.json --report page.html";
     let summary = run(&folder, &format!("motion a.jpg b.jpg {images} {others}"), 0);
-    assert!(summary.starts_with("4 motion layers in 560x360 pixels") && summary.contains("shift (-9.0, 2.0)"));
+    assert!(
+        summary.starts_with("4 motion layers in 560x360 pixels") && summary.contains("shift (-9.0, 2.0)")
+    );
 
     let open = |name: &str| image::open(folder.path().join(name)).unwrap();
-    let [labels, moving, hidden] = ["labels.png", "moving.png", "hidden.png"].map(|name| open(name).as_luma8().unwrap().clone());
+    let [labels, moving, hidden] =
+        ["labels.png", "moving.png", "hidden.png"].map(|name| open(name).as_luma8().unwrap().clone());
     let flow = fs::read(folder.path().join("flow.flo")).unwrap();
     let words = flow.as_chunks::<4>().0;
-    assert_eq!((words.len(), &words[..3]), (3 + 2 * 560 * 360, &[*b"PIEH", 560u32.to_le_bytes(), 360u32.to_le_bytes()][..]));
+    assert_eq!(
+        (words.len(), &words[..3]),
+        (3 + 2 * 560 * 360, &[*b"PIEH", 560u32.to_le_bytes(), 360u32.to_le_bytes()][..])
+    );
     for (number, [x, y, to_x, to_y]) in (1..).zip(STICKERS) {
         let (at, index) = ((x as u32, y as u32), 3 + 2 * (y as usize * 560 + x as usize));
-        assert_eq!([labels[at][0], moving[at][0], hidden[at][0]], [number, if number > 1 { 255 } else { 0 }, 0]);
+        assert_eq!(
+            [labels[at][0], moving[at][0], hidden[at][0]],
+            [number, if number > 1 { 255 } else { 0 }, 0]
+        );
         let [right, down] = [index, index + 1].map(|index| f64::from(f32::from_le_bytes(words[index])));
         assert!((x + right - to_x).hypot(y + down - to_y) < 0.2);
     }
@@ -98,7 +113,8 @@ fn a_jpeg_is_turned_as_its_exif_asks() {
     // One entry in a little-endian TIFF directory: orientation 6, which is a quarter turn clockwise.
     const EXIF: &[u8] = b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0";
     let folder = stickers();
-    let mut encoder = JpegEncoder::new_with_quality(fs::File::create(folder.path().join("lying.jpg")).unwrap(), 95);
+    let mut encoder =
+        JpegEncoder::new_with_quality(fs::File::create(folder.path().join("lying.jpg")).unwrap(), 95);
     encoder.set_exif_metadata(EXIF.to_vec()).unwrap();
     image::open(folder.path().join("b.jpg")).unwrap().rotate270().write_with_encoder(encoder).unwrap();
     check_stickers(&folder, "a.jpg lying.jpg");
@@ -109,7 +125,8 @@ fn unrelated_photographs_are_a_result_and_no_error() {
     let folder = stickers();
     let other = image::open(asset("fence_a.jpg")).unwrap().flipv();
     other.save(folder.path().join("other.png")).unwrap();
-    let summary = run(&folder, "motion a.jpg other.png --plot plot.svg --report page.html --save model.json", 0);
+    let summary =
+        run(&folder, "motion a.jpg other.png --plot plot.svg --report page.html --save model.json", 0);
     assert!(summary.contains("No motion could be found"), "{summary}");
 }
 

@@ -9,7 +9,7 @@ use super::pyramid::distance;
 use super::refine::refine;
 use super::scene::Scene;
 use super::solids::join_solids;
-use crate::motion::{Match, MotionKind, Settings, segment_matches};
+use crate::motion::{Match, MotionKind, Settings, propose_motions};
 use crate::{Error, Result, Runtime};
 
 /// Matches given to one search. Small layers that it misses stand out in the next.
@@ -114,10 +114,10 @@ fn search(
     let matches: Vec<Match> = pairs.iter().map(|pair| pair.to_match(scene.reduction)).collect();
     let mut settings = settings.clone();
     (settings.search.models, settings.search.min_share) = (models, 0.0);
-    let model = match segment_matches(&matches, &settings, runtime) {
-        Ok(fit) => fit.model,
+    let model = match propose_motions(&matches, &settings, runtime) {
+        Ok(Some(model)) => model,
         // Too few matches for this kind of motion, or all in a line.
-        Err(Error::Data(_)) => return Ok(Vec::new()),
+        Ok(None) | Err(Error::Data(_)) => return Ok(Vec::new()),
         Err(error) => return Err(error),
     };
     let labels = model.labels(&matches)?;
