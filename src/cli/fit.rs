@@ -7,11 +7,11 @@ use super::assign::write_assignments;
 use super::options::{Results, SearchOptions};
 use super::pictures::PictureOptions;
 use crate::assign::Rule;
-use crate::data::Formula;
+use crate::data::{Design, Formula};
 use crate::io::TableSource;
 use crate::io::model_file::ModelFile;
 use crate::search::NoiseChoice;
-use crate::{Result, regression, report, search};
+use crate::{Error, Result, regression, report, search};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -91,6 +91,14 @@ impl Fit {
         let wanted = named
             .filter(|named| !named.is_empty())
             .map(|named| [named.concat(), settings.columns()].concat());
+        // An ID column used as a category shows in the first rows, and a large file need not be read.
+        let first_rows = source.preview(wanted.as_deref());
+        for formula in &formulas {
+            let design = first_rows.as_ref().map(|rows| Design::learn(formula, rows, &settings.reserved()));
+            if let Ok(Err(limit @ Error::Limit(_))) = design {
+                return Err(limit);
+            }
+        }
         let table = source.read(wanted.as_deref(), &session.runtime)?;
         let fit = regression::fit(&table, &formulas, &settings, &session.runtime)?;
 

@@ -95,6 +95,26 @@ impl Table {
         Ok(Self::from_parts(names, columns, doubts, places))
     }
 
+    /// A table of named numbers, such as slices or the columns of a matrix. NaN is a missing value.
+    ///
+    /// ```
+    /// # use plurifit::data::Table;
+    /// let matrix = nalgebra::Matrix3x2::new(1.0, 2.0, 3.0, 4.0, 5.0, 6.0);
+    /// let table = Table::from_numbers(["x", "y"].into_iter().zip(matrix.column_iter()))?;
+    /// assert_eq!(table.numbers("y")?, [2.0, 4.0, 6.0]);
+    /// # Ok::<(), plurifit::Error>(())
+    /// ```
+    pub fn from_numbers<'a>(
+        columns: impl IntoIterator<Item = (impl Into<String>, impl IntoIterator<Item = &'a f64>)>,
+    ) -> Result<Self> {
+        let columns = columns.into_iter();
+        Self::new(
+            columns
+                .map(|(name, values)| (name.into(), Column::Numbers(values.into_iter().copied().collect())))
+                .collect(),
+        )
+    }
+
     /// For readers, which vouch for the names and lengths.
     pub(crate) fn from_parts(
         names: Vec<String>,

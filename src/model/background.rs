@@ -70,7 +70,7 @@ impl Plateau {
 
     /// The same density for values in standard units.
     #[must_use]
-    pub fn standardised(self, scaling: robust::Scaling) -> Self {
+    pub(crate) fn standardised(self, scaling: robust::Scaling) -> Self {
         Self { low: scaling.apply(self.low), high: scaling.apply(self.high) }
     }
 
@@ -129,7 +129,7 @@ impl Keypoints {
 
     /// The same density for points in standard units.
     #[must_use]
-    pub fn standardised(&self, scalings: [robust::Scaling; 2]) -> Self {
+    pub(crate) fn standardised(&self, scalings: [robust::Scaling; 2]) -> Self {
         Self {
             frame: [0, 1].map(|axis| self.frame[axis].standardised(scalings[axis])),
             crowding: self.crowding.clone(),

@@ -1,7 +1,7 @@
 //! Point matches, and the table that holds them.
 
 use crate::Result;
-use crate::data::{Column, Table};
+use crate::data::Table;
 
 /// A point of the first frame and its partner in the second: x1, y1, x2, y2.
 pub type Match = [f64; 4];
@@ -17,8 +17,5 @@ pub fn matches_of(table: &Table) -> Result<Vec<Match>> {
 
 /// A table of matches, with the [`COLUMNS`].
 pub fn table_of(matches: &[Match]) -> Result<Table> {
-    let column = |(j, name): (usize, &&str)| {
-        (name.to_string(), Column::Numbers(matches.iter().map(|m| m[j]).collect()))
-    };
-    Table::new(COLUMNS.iter().enumerate().map(column).collect())
+    Table::from_numbers((0..4).map(|j| (COLUMNS[j], matches.iter().map(move |m| &m[j]))))
 }

@@ -51,7 +51,7 @@ impl Settings {
         self.reserved().into_iter().map(str::to_owned).chain(self.domain.iter().flatten().cloned()).collect()
     }
 
-    fn reserved(&self) -> Vec<&str> {
+    pub(crate) fn reserved(&self) -> Vec<&str> {
         [&self.weights, &self.group, &self.label].into_iter().filter_map(Option::as_deref).collect()
     }
 }

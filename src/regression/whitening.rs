@@ -184,7 +184,9 @@ impl Whitening {
 
     /// How the user's coefficients change with the white ones, for a response in this unit.
     pub fn changes(&self, white: &[f64], unit: f64) -> Vec<f64> {
-        let scaled = self.unwhitened(white.to_vec()).into_iter().zip(&self.scalings);
+        // A term that an exact model lacks is left with rounding error, which would print as 1e-17.
+        let tidy = |b: f64| if b.abs() < 1e-14 { 0.0 } else { b };
+        let scaled = self.unwhitened(white.to_vec()).into_iter().map(tidy).zip(&self.scalings);
         let mut changes: Vec<f64> = scaled.map(|(b, scaling)| b * unit / scaling.unit).collect();
         // Centres are zero unless the first term is the intercept.
         changes[0] -= changes.iter().zip(&self.scalings).map(|(b, scaling)| b * scaling.centre).sum::<f64>();

@@ -14,6 +14,8 @@ const NEGLIGIBLE_WEIGHT: f32 = 1e-5;
 const WAKING_MASS: f64 = 0.9;
 /// During the search, a model finer than the others counts this many rows of their usual noise.
 const BORROWED_ROWS: f64 = 0.5;
+/// That noise counts as at most this many times the model's own variance, so that an exact model stays exact.
+const MOST_BORROWED: f64 = 400.0;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct ModelSums {
@@ -149,7 +151,9 @@ impl Sums {
             if scales == Scales::Unbiased && mixture.models.len() > 1 { BORROWED_ROWS } else { 0.0 };
         for ((model, sums), divisor) in mixture.models.iter_mut().zip(&self.models).zip(divisors) {
             let mut own = sums.squares.map(|square| square / divisor);
-            let lacking = borrowed * (usual - own[0]).max(0.0) / (divisor + borrowed);
+            let lacking = borrowed
+                * (usual - own[0]).clamp(0.0, MOST_BORROWED * own[0].max(context.floor.powi(2)))
+                / (divisor + borrowed);
             (own[0], own[2]) = (own[0] + lacking, own[2] + lacking);
             let matrix = if context.settings.shared_noise { pooled } else { own };
             model.noise = admissible_noise(model, matrix, sums.mass, context.floor);

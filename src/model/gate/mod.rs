@@ -120,14 +120,17 @@ impl Gate {
 
     /// The length in nats of a description of this gate, to the precision that `rows` rows support.
     pub(crate) fn cost(&self, models: usize, rows: f64) -> f64 {
+        /// Models are taken to overlap unless the rows clearly say otherwise.
+        const HAVING_DOMAINS: f64 = 3.0;
         let others = models.saturating_sub(1) as f64;
+        let domains = if models > 1 { HAVING_DOMAINS } else { 0.0 };
         let number = 0.5 * rows.ln();
         match self {
             Self::Constant | Self::Boxes(_) => others * number,
-            Self::Intervals(gate) => gate.cost(rows),
-            Self::Smooth(gate) => others * gate.numbers_per_model() as f64 * number,
+            Self::Intervals(gate) => domains + gate.cost(rows),
+            Self::Smooth(gate) => domains + others * gate.numbers_per_model() as f64 * number,
             // Its votes leave each row out, so its likelihood has paid for most of its freedom.
-            Self::Neighbours(_) => 2.0 * others * number,
+            Self::Neighbours(_) => domains + 2.0 * others * number,
         }
     }
 
