@@ -44,6 +44,8 @@ pub mod motion;
 // Public only for the benchmarks.
 #[doc(hidden)]
 pub mod numeric;
+#[cfg(feature = "python")]
+mod python;
 pub mod regression;
 #[cfg(feature = "files")]
 pub mod report;

@@ -139,6 +139,11 @@ pub fn against(
     integrated(&TestRows::new(model, truth, table)?, truth, settings, runtime)
 }
 
+/// The mean of `-log p(y | x)` over a test set's complete rows. It needs neither a truth nor a refit.
+pub fn log_loss(model: &dyn TableModel, table: &Table, runtime: &Runtime) -> Result<Figure> {
+    Ok(TestRows::new(model, model, table)?.log_loss(runtime))
+}
+
 fn check(model: &dyn TableModel, settings: &Settings) -> Result<()> {
     settings.check()?;
     if model.estimate().mixture().models.is_empty() {
