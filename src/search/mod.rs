@@ -124,6 +124,12 @@ pub fn find_models(problem: &Problem, settings: &Settings, runtime: &Runtime) ->
     let mut context = Context::new(problem, settings, runtime, keys.search_sample(problem));
     let Some((fit, counts)) = runtime.enter(1000 * context.effort(), || search(&mut context))? else {
         let wanted = (*settings.models.start()).max(1);
+        if wanted == 1 && settings.outliers {
+            // The outliers took every row, as they can where the inputs explain nothing.
+            let mut found = find_models(problem, &Settings { outliers: false, ..settings.clone() }, runtime)?;
+            found.mixture.outliers = Mixture::DORMANT_OUTLIERS;
+            return Ok(found);
+        }
         return Err(Error::Data(format!(
             "the rows do not support {wanted} model{}; ask for fewer, or use fewer terms",
             if wanted == 1 { "" } else { "s" }
