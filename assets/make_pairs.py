@@ -21,9 +21,7 @@ def paint(photo, focus, zoom, centre, degrees=0.0, outline=None):
     u, v = (cos * right + sin * down) / zoom, (cos * down - sin * right) / zoom
     smooth = ndimage.gaussian_filter(photo.astype(float), (0.45 / zoom, 0.45 / zoom, 0))
     planes = [
-        ndimage.map_coordinates(
-            smooth[..., c], [v + focus[1], u + focus[0]], mode="reflect"
-        )
+        ndimage.map_coordinates(smooth[..., c], [v + focus[1], u + focus[0]], mode="reflect")
         for c in range(3)
     ]
     depth = outline(u, v) * zoom if outline else np.ones_like(X)
@@ -31,9 +29,7 @@ def paint(photo, focus, zoom, centre, degrees=0.0, outline=None):
 
 
 def disc(radius, petals=0, wave=0.0):
-    return lambda u, v: (
-        radius * (1 + wave * np.cos(petals * np.arctan2(v, u))) - np.hypot(u, v)
-    )
+    return lambda u, v: radius * (1 + wave * np.cos(petals * np.arctan2(v, u))) - np.hypot(u, v)
 
 
 def lattice(u, v):

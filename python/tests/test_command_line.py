@@ -17,7 +17,9 @@ from plurifit import MixingClassifier, MultiModelRegressor
 
 def read(source):
     """Some releases of pandas miss the last digit of a number."""
-    return pd.DataFrame(pl.read_csv(source, null_values="NA", infer_schema_length=None).to_dict(as_series=False))
+    return pd.DataFrame(
+        pl.read_csv(source, null_values="NA", infer_schema_length=None).to_dict(as_series=False)
+    )
 
 
 def assert_same_columns(rows, csv):

@@ -70,9 +70,9 @@ def test_the_users_text_stays_text(lines):
 
 def test_a_notebook_shows_the_summary_and_the_picture(lines):
     for model, y in [(MultiModelRegressor(), lines.y), (MixingClassifier(permutations=2), lines.truth)]:
-        assert "alt=\"plurifit\"" not in model._repr_mimebundle_()["text/html"]
+        assert 'alt="plurifit"' not in model._repr_mimebundle_()["text/html"]
         shown = model.fit(lines[["x"]], y)._repr_mimebundle_()["text/html"]
-        assert "alt=\"plurifit\"" in shown
+        assert 'alt="plurifit"' in shown
         assert model.summary().splitlines()[0] in shown
 
 
