@@ -24,7 +24,10 @@ TABLE, LABELS = (Path(SCRATCH.name, name) for name in ("table.csv", "labels.csv"
 
 # For each R peer: the call that is timed, and the labels of its result. K is the true count.
 R_PEERS = {
-    "stepFlexmix": ("stepFlexmix(y ~ ., d, k = 1:5, nrep = 3, verbose = FALSE)", "clusters(getModel(f, 'BIC'))"),
+    "stepFlexmix": (
+        "stepFlexmix(y ~ ., d, k = 1:5, nrep = 3, verbose = FALSE)",
+        "clusters(getModel(f, 'BIC'))",
+    ),
     "flexmix": ("flexmix(y ~ ., d, k = K)", "clusters(f)"),
     "segmented": ("segmented(lm(y ~ x0, d), seg.Z = ~x0, npsi = K - 1)", "1 + f$id.group"),
 }
@@ -80,14 +83,23 @@ def tables():
     for seed, (title, rows, inputs, name) in enumerate(cases):
         rng, count = np.random.default_rng(seed), int(title[0])
         x = rng.uniform(-1, 1, (rows, inputs))
-        truth = ((x[:, 0] + 1) * count / 2).astype(int) if "pieces" in title else rng.integers(count, size=rows)
+        truth = (
+            ((x[:, 0] + 1) * count / 2).astype(int) if "pieces" in title else rng.integers(count, size=rows)
+        )
         planes = rng.normal(size=(count, inputs + 1))[truth]
-        mean = abs(abs(x[:, 0] - 1 / 3) - 2 / 3) if "meet" in title else planes[:, 0] + (planes[:, 1:] * x).sum(1)
+        mean = (
+            abs(abs(x[:, 0] - 1 / 3) - 2 / 3)
+            if "meet" in title
+            else planes[:, 0] + (planes[:, 1:] * x).sum(1)
+        )
         y = mean + rng.normal(0, 0.1, rows)
         header = ",".join([f"x{j}" for j in range(inputs)] + ["y"])
         np.savetxt(TABLE, np.c_[x, y], "%.6g", ",", header=header, comments="")
         ours = plurifit("fit", TABLE, "y ~ .", *["--continuous"] * ("meet" in title))
-        results = (f"{1000 * s:,.0f} ms | {wrong(truth + 1, found):.1f} %" for s, found in (ours, peer(name, x, y, count)))
+        results = (
+            f"{1000 * s:,.0f} ms | {wrong(truth + 1, found):.1f} %"
+            for s, found in (ours, peer(name, x, y, count))
+        )
         print(f"| {title} | {rows:,} |", f" | {name} | ".join(results), "|", flush=True)
 
 
@@ -121,7 +133,11 @@ def matches(folder, kind, threshold, support):
         theirs = sequential_ransac(scene[:, :4], kind, float(threshold), int(support))
         elapsed, truth = time.perf_counter() - start, scene[:, 4].astype(int)
         figures.append([wrong(truth, ours), 1000 * seconds, wrong(truth, theirs), 1000 * elapsed])
-    print("| {} | {} | {:.1f} % | {:.1f} ms | {:.1f} % | {:.1f} ms |".format(len(figures), kind, *np.mean(figures, 0)))
+    print(
+        "| {} | {} | {:.1f} % | {:.1f} ms | {:.1f} % | {:.1f} ms |".format(
+            len(figures), kind, *np.mean(figures, 0)
+        )
+    )
 
 
 if __name__ == "__main__":
