@@ -12,8 +12,8 @@ use crate::numeric::simd::{self, vectorized};
 
 /// The charge for each nat of doubt about a row's model. Below 1, so that models may cross and touch.
 const DOUBT: f64 = 0.6;
-/// Doubt whether a row is an outlier counts for this part of that, or the outliers could stand in for a wide model.
-const OUTLIER_DOUBT: f32 = 0.25;
+/// Outliers could stand in for a wide model, so doubt about them counts too: by twice their share, up to this.
+const OUTLIER_DOUBT: f64 = 0.5;
 
 /// What a count of models pays for each nat that it takes to name the rows' models. Real models are
 /// never exact, so likelihood alone keeps splitting them; these say how much a split must bring.
@@ -124,12 +124,13 @@ pub(super) fn naming(masses: &[f64]) -> f64 {
 
 /// The entropy of the rows' models given that they are not outliers, and a part of the entropy of that.
 fn doubt(context: &Context, fit: &Fit) -> f64 {
+    let part = (2.0 * fit.mixture.outliers).min(OUTLIER_DOUBT) as f32;
     let mut entropy = vec![0.0_f32; context.samples.rows()];
     vectorized!({
         for (entropy, outlying) in entropy.iter_mut().zip(&fit.posterior.membership[0]) {
             let inlying = simd::at_least(1.0 - outlying, 0.0);
             *entropy = inlying * simd::ln(inlying)
-                - OUTLIER_DOUBT * (inlying * simd::ln(inlying) + outlying * simd::ln(*outlying));
+                - part * (inlying * simd::ln(inlying) + outlying * simd::ln(*outlying));
         }
         for class in &fit.posterior.membership[1..] {
             for (entropy, &p) in entropy.iter_mut().zip(class) {

@@ -12,6 +12,10 @@ const MINGLED: f64 = 0.02;
 const LEAST_GAP: f64 = 1.0;
 /// Models of different regions cannot hide each other's rows, so a smaller step tells them apart.
 const LEAST_STEP: f64 = 0.4;
+/// Models lie side by side if they share less of their domains than the first, and not at all from the second.
+const SHARED: [f64; 2] = [0.05, 0.35];
+/// Votes of neighbours blur a sharp border by this share.
+const BLUR: f64 = 0.15;
 /// From this redundancy on, the models are plainly inexact.
 const INEXACT: f64 = 1.5;
 /// Inexact models are one if their gap is below this share of the usual gap between two rows' models.
@@ -51,6 +55,7 @@ pub(super) fn pairs(context: &Context, fit: &Fit) -> Vec<Pair> {
         cells.map(|(a, b)| fit.masses[a] * fit.masses[b] * gaps[a][b].square).sum::<f64>() / total / total;
     // A kink is what pieces along one column are expected to have.
     let are_pieces = matches!(fit.kind(), GateKind::Intervals(Sharing::Exclusive | Sharing::Chain));
+    let blur = if matches!(fit.kind(), GateKind::Neighbours { .. }) { BLUR } else { 0.0 };
     let pair = |a: usize, b: usize| {
         let most = |value: fn(Gap) -> f64| value(gaps[a][b]).max(value(gaps[b][a]));
         let least = if most(|gap| gap.other_membership) > MINGLED { LEAST_GAP } else { LEAST_STEP };
@@ -59,7 +64,8 @@ pub(super) fn pairs(context: &Context, fit: &Fit) -> Vec<Pair> {
             apart = apart.min((most(|gap| gap.square) / spread).sqrt() / SLIGHT);
         }
         let agreement = (1.0 - most(|gap| gap.least_square / gap.square).sqrt()).max(0.0);
-        let side_by_side = (1.0 - gaps[a][b].other_gate - gaps[b][a].other_gate).max(0.0);
+        let shared = gaps[a][b].other_gate + gaps[b][a].other_gate - blur;
+        let side_by_side = ((SHARED[1] - shared) / (SHARED[1] - SHARED[0])).clamp(0.0, 1.0);
         Pair { models: [a, b], apart, crease: if are_pieces { 0.0 } else { agreement * side_by_side } }
     };
     (context.labelled..count).flat_map(|b| (0..b).map(move |a| pair(a, b))).collect()

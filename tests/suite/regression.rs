@@ -5,6 +5,7 @@ use plurifit::data::{Formula, Table};
 use plurifit::model::{Layout, Shape, TableModel};
 use plurifit::regression::{self, Fit, Settings};
 use plurifit::search::{self, NoiseChoice};
+use plurifit::simulate::Scenario;
 use plurifit::{Error, Runtime};
 
 use crate::support::{Random, table};
@@ -225,6 +226,21 @@ fn the_layout_is_told_from_the_rows() {
     assert_eq!(layout(&|row, _| row % 2), Layout::Overlapping);
     assert_eq!(layout(&|row, x| if x.abs() < 0.3 { row % 2 } else { usize::from(x > 0.0) }), Layout::Partial);
     assert_eq!(layout(&|_, x| usize::from(x > 0.0)), Layout::Disjoint);
+}
+
+#[test]
+fn the_papers_three_figures_are_told_apart_from_every_seed() {
+    let figures = [
+        (Scenario::Disjoint, Layout::Disjoint),
+        (Scenario::Partial, Layout::Partial),
+        (Scenario::Overlapping, Layout::Overlapping),
+    ];
+    for ((scenario, layout), seed) in
+        figures.into_iter().flat_map(|figure| (0..10).map(move |seed| (figure, seed)))
+    {
+        let fit = try_fit(&scenario.draw(500, seed).unwrap(), &["y ~ x"], &Settings::default()).unwrap();
+        assert_eq!((fit.model.models().len(), fit.layout), (2, layout), "seed {seed}");
+    }
 }
 
 #[test]
