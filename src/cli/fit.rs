@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Session;
 use super::assign::write_assignments;
-use super::options::{Results, SearchOptions};
+use super::options::{FitOutputs, Results, SearchOptions};
 use super::pictures::PictureOptions;
 use crate::assign::Rule;
 use crate::data::{Design, Formula};
@@ -64,15 +64,8 @@ pub(super) struct Fit {
     /// Take the standard errors from N refits to resampled rows, and not from the likelihood
     #[arg(long, value_name = "N", help_heading = "Output")]
     bootstrap: Option<usize>,
-    /// Print JSON in place of the summary
-    #[arg(long, help_heading = "Output")]
-    json: bool,
-    /// Write the model file
-    #[arg(long, value_name = "MODEL.json", help_heading = "Output")]
-    save: Option<PathBuf>,
-    /// Write the rows with their models, as `assign` would
-    #[arg(long, value_name = "OUT.csv", help_heading = "Output")]
-    assignments: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: FitOutputs,
     #[command(flatten)]
     pictures: PictureOptions,
 }
@@ -82,8 +75,9 @@ impl Fit {
         let settings = self.settings(session)?;
         let formulas: Vec<Formula> =
             self.formulas.iter().map(|text| Formula::parse(text)).collect::<Result<_>>()?;
-        let mut results = Results::new(&[&self.table], self.json);
-        let (save, assignments) = (results.claim(&self.save)?, results.claim(&self.assignments)?);
+        let mut results = Results::new(&[&self.table], self.outputs.json);
+        let (save, assignments) =
+            (results.claim(&self.outputs.save)?, results.claim(&self.outputs.assignments)?);
         let pictures = self.pictures.claim(&mut results)?;
 
         let source = TableSource::open(&self.table)?;

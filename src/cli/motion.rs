@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::Session;
 use super::assign::write_assignments;
 use super::motion_images::ImageOptions;
-use super::options::{Results, SearchOptions};
+use super::options::{FitOutputs, Results, SearchOptions};
 use super::pictures::PictureOptions;
 use crate::assign::Rule;
 use crate::io::TableSource;
@@ -40,15 +40,8 @@ pub(super) struct Motion {
     #[command(flatten)]
     search: SearchOptions,
 
-    /// Print JSON in place of the summary
-    #[arg(long, help_heading = "Output")]
-    json: bool,
-    /// Write the model file
-    #[arg(long, value_name = "MODEL.json", help_heading = "Output")]
-    save: Option<PathBuf>,
-    /// Write the matches with their motions, as `assign` would
-    #[arg(long, value_name = "OUT.csv", help_heading = "Output")]
-    assignments: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: FitOutputs,
     #[command(flatten)]
     pictures: PictureOptions,
     #[command(flatten)]
@@ -68,8 +61,9 @@ impl Motion {
     pub fn run(self, session: &Session) -> Result<()> {
         let settings = self.settings(session)?;
         let mut results =
-            Results::new(&[&self.input, self.second.as_ref().unwrap_or(&self.input)], self.json);
-        let (save, assignments) = (results.claim(&self.save)?, results.claim(&self.assignments)?);
+            Results::new(&[&self.input, self.second.as_ref().unwrap_or(&self.input)], self.outputs.json);
+        let (save, assignments) =
+            (results.claim(&self.outputs.save)?, results.claim(&self.outputs.assignments)?);
         let pictures = self.pictures.claim(&mut results)?;
         if let Some(second) = &self.second {
             return self.images.run([&self.input, second], &settings, save, pictures, results, session);

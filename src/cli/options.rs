@@ -103,6 +103,21 @@ impl RuleOptions {
     }
 }
 
+/// What a fit of several models writes.
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct FitOutputs {
+    /// Print JSON in place of the summary
+    #[arg(long)]
+    pub json: bool,
+    /// Write the model file
+    #[arg(long, value_name = "MODEL.json")]
+    pub save: Option<PathBuf>,
+    /// Write the rows with their models, as `assign` would
+    #[arg(long, value_name = "OUT.csv")]
+    pub assignments: Option<PathBuf>,
+}
+
 /// The files that a command writes, and its summary.
 pub(super) struct Results {
     outputs: Outputs,

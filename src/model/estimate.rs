@@ -23,6 +23,9 @@ impl Layout {
     pub(crate) fn of(mixture: &Mixture, samples: &Samples) -> Self {
         /// A soft gate is disjoint if its likeliest model has this probability on average.
         const SURE: f64 = 0.93;
+        /// Neighbours' votes blur even a sharp border.
+        const SURE_BY_VOTES: f64 = 0.87;
+        let sure = if matches!(mixture.gate, Gate::Neighbours(_)) { SURE_BY_VOTES } else { SURE };
         let is_disjoint = match &mixture.gate {
             Gate::Intervals(gate) if !gate.breaks.is_empty() => gate.is_disjoint(),
             Gate::Constant | Gate::Intervals(_) => return Self::Overlapping,
@@ -31,7 +34,7 @@ impl Layout {
                 let gates = mixture.gates(samples);
                 let likeliest =
                     |row: usize| f64::from(gates.iter().map(|gate| gate[row]).fold(0.0, f32::max));
-                (0..samples.rows()).map(likeliest).sum::<f64>() > SURE * samples.rows() as f64
+                (0..samples.rows()).map(likeliest).sum::<f64>() > sure * samples.rows() as f64
             }
         };
         if is_disjoint { Self::Disjoint } else { Self::Partial }

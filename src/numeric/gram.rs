@@ -50,18 +50,17 @@ pub fn gram(columns: &[&[f64]], weights: &[f32]) -> Vec<f64> {
         if start > 0 && span.len() < BLOCK {
             scaled.chunks_exact_mut(stride).for_each(|block| block.as_flattened_mut()[span.len()..].fill(0.0));
         }
-        for j in 0..width {
-            let own = &scaled[j * stride..][..length];
-            let (fours, rest) = matrix[j * width..][..=j].as_chunks_mut::<4>();
-            for (at, totals) in fours.iter_mut().enumerate() {
-                add_products(simd, own, &scaled[4 * at * stride..], stride, totals);
-            }
-            let others = &scaled[(4 * fours.len()).min(j) * stride..];
-            match rest {
-                [a] => add_products(simd, own, others, stride, std::array::from_mut(a)),
-                [_, _] => add_products::<_, 2>(simd, own, others, stride, &mut rest.as_chunks_mut().0[0]),
-                [_, _, _] => add_products::<_, 3>(simd, own, others, stride, &mut rest.as_chunks_mut().0[0]),
-                _ => {}
+        // Four columns stay in the cache while the others pass. A row's last group may hold fewer.
+        for first in (0..width).step_by(4) {
+            let others = &scaled[first * stride..];
+            for j in first..width {
+                let (own, totals) = (&scaled[j * stride..][..length], &mut matrix[j * width + first..]);
+                match j - first {
+                    0 => add_products::<_, 1>(simd, own, others, stride, totals),
+                    1 => add_products::<_, 2>(simd, own, others, stride, totals),
+                    2 => add_products::<_, 3>(simd, own, others, stride, totals),
+                    _ => add_products::<_, 4>(simd, own, others, stride, totals),
+                }
             }
         }
     });
@@ -80,7 +79,7 @@ fn add_products<S: Simd, const N: usize>(
     own: &[Lanes],
     others: &[Lanes],
     stride: usize,
-    totals: &mut [f64; N],
+    totals: &mut [f64],
 ) {
     let mut columns = [own; N];
     for (index, column) in columns.iter_mut().enumerate() {

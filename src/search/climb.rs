@@ -22,7 +22,7 @@ pub(super) fn explore(context: &Context) -> Result<Vec<Fit>> {
     for (turn, &kind) in context.problem.gates.iter().enumerate() {
         let is_pieces = matches!(kind, GateKind::Intervals(Sharing::Exclusive | Sharing::Chain));
         if is_pieces && context.labelled == 0 {
-            walk.climb(pieces::start(context, kind).refined(context, Effort::GLANCE))?;
+            walk.pieces(kind)?;
         } else if turn == 0 {
             walk.first(kind)?;
         } else {
@@ -85,6 +85,16 @@ impl Walk<'_> {
             Some(start) if start.count() > 0 => self.climb(start),
             _ => Ok(()),
         }
+    }
+
+    /// Starts from far too many pieces, unless even those fall well short of the best fit so far.
+    fn pieces(&mut self, kind: GateKind) -> Result<()> {
+        /// The nats a row by which the first pieces may still improve.
+        const SLACK: f64 = 0.1;
+        let context = self.context;
+        let start = pieces::start(context, kind).refined(context, Effort::GLANCE);
+        let reach = start.posterior.log_likelihood + SLACK * context.mass;
+        if self.tried.iter().any(|fit| rank(context, fit) > reach) { Ok(()) } else { self.climb(start) }
     }
 
     /// Gives the best fit so far another gate, and climbs on from there if that looks promising.

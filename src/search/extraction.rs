@@ -15,6 +15,8 @@ const DRAWS_PER_ROW: usize = 8;
 const HOPELESS_ROWS: usize = 10;
 /// Candidates polished, from each of the two sources.
 const POLISHED: usize = 3;
+/// Polishing takes a turn more for each row of a minimal sample, up to this. Past it, splitting finds the models.
+const MOST_TURNS: usize = 24;
 /// Draws in one job.
 const BATCH: usize = 16;
 
@@ -49,9 +51,9 @@ pub(super) fn extract(context: &Context, fit: &Fit, step: usize) -> Vec<Extracte
     let promising = drawn.chunks(batches).flat_map(|source| {
         let mut candidates: Vec<&Candidate> = source.iter().flatten().collect();
         candidates.sort_by(|a, b| b.gain.total_cmp(&a.gain));
-        candidates.into_iter().take(POLISHED)
+        candidates.into_iter().take(if minimal > MOST_TURNS { 1 } else { POLISHED })
     });
-    let iterations = 5 + minimal;
+    let iterations = 5 + minimal.min(MOST_TURNS);
     let polished = context
         .runtime
         .map(promising, iterations * context.effort(), |c| polish(context, fit, c, iterations));
