@@ -14,7 +14,7 @@ pub use matches::{COLUMNS, Match, matches_of, table_of};
 use prepared::Prepared;
 
 use crate::mixing::{Candidate, Choices, Mixed};
-use crate::model::{GateKind, Layout, Member};
+use crate::model::{GateKind, Layout, Model, Noise};
 use crate::search::{self, CountScore, NoiseChoice, Problem};
 use crate::{Result, Runtime};
 
@@ -83,15 +83,23 @@ pub fn segment_matches(matches: &[Match], settings: &Settings, runtime: &Runtime
     })
 }
 
-/// Motions that may be among the matches, more than [`segment_matches`] would keep.
-fn propose_motions(matches: &[Match], settings: &Settings, runtime: &Runtime) -> Result<Option<Motions>> {
+/// Motions that may be among the matches, more than [`segment_matches`] would keep, with their noises.
+fn propose_motions(
+    matches: &[Match],
+    settings: &Settings,
+    runtime: &Runtime,
+) -> Result<Vec<(Motion, Noise)>> {
     let prepared = Prepared::new(matches, settings.kind)?;
     let problem = problem(&prepared, settings.layout);
-    let proposed = search::propose_models(&problem, &settings.search, runtime)?;
-    Ok(proposed.map(|(mixture, rows)| {
-        let mixture = mixture.reordered(&mixture.by_falling_weight());
-        prepared.motions(vec![Member::alone(mixture)], problem.families, &rows).0
-    }))
+    let Some(mixture) = search::propose_models(&problem, &settings.search, runtime)? else {
+        return Ok(Vec::new());
+    };
+    let mixture = prepared.in_user_units(mixture.reordered(&mixture.by_falling_weight()), &problem.families);
+    let motion = |model: Model| {
+        let kind = prepared.kinds[model.family_among(&problem.families)];
+        (Motion { kind, parameters: model.parameters }, model.noise)
+    };
+    Ok(mixture.models.into_iter().map(motion).collect())
 }
 
 /// The search assumes heavy tails, but a candidate need not.

@@ -164,17 +164,17 @@ fn search(context: &mut Context) -> Result<Option<(em::Fit, Vec<CountScore>)>> {
     }
 }
 
-/// Every model that is worth its parameters on a sample of the rows, and that sample. There is no
+/// Every model that is worth its parameters on a sample of the rows. There is no
 /// charge for names or creases: this is for a caller that has better evidence to choose by.
 pub(crate) fn propose_models(
     problem: &Problem,
     settings: &Settings,
     runtime: &Runtime,
-) -> Result<Option<(Mixture, Vec<usize>)>> {
+) -> Result<Option<Mixture>> {
     let keys = sample::Keys::of(problem, settings, runtime)?;
     let context = Context::new(problem, settings, runtime, keys.search_sample(problem));
     let tried = runtime.enter(1000 * context.effort(), || climb::explore(&context))?;
-    Ok(climb::fittest(&context, tried.into_iter()).map(|fit| (fit.mixture, context.rows)))
+    Ok(climb::fittest(&context, tried.into_iter()).map(|fit| fit.mixture))
 }
 
 /// Refits a mixture to the problem's rows, from where it stands: no model is added or removed.

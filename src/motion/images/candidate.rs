@@ -50,11 +50,14 @@ pub(super) struct Candidate {
 
 impl Candidate {
     pub fn new(motion: Motion, members: Vec<Pair>, scene: &Scene) -> Self {
-        let warp = Warp::new(&motion, scene.reduction);
-        let mut candidate =
-            Self { motion, warp, tone: Tone::SAME, agreement: Agreement::Exact, reach: 0.0, members };
-        candidate.reach = (REACH * candidate.slack()).max(LEAST_REACH);
-        candidate
+        let candidate = Self { members, ..Self::with_slack(motion, 0.0, scene) };
+        Self { reach: candidate.reach.max(REACH * candidate.slack()), ..candidate }
+    }
+
+    /// With no matches yet. It is expected to miss half of its own by `slack`.
+    pub fn with_slack(motion: Motion, slack: f32, scene: &Scene) -> Self {
+        let (warp, reach) = (Warp::new(&motion, scene.reduction), LEAST_REACH.max(REACH * slack));
+        Self { motion, warp, tone: Tone::SAME, agreement: Agreement::Exact, reach, members: Vec::new() }
     }
 
     /// Settles its agreement, once its motion and its members are final.

@@ -50,7 +50,15 @@ pub fn segment_images(a: &Frame, b: &Frame, settings: &Settings, runtime: &Runti
         )));
     }
     check_sizes(a.size(), b.size())?;
+    runtime.enter(usize::MAX, || find_layers([a, b], [fewest, most], settings, runtime))
+}
 
+fn find_layers(
+    [a, b]: [&Frame; 2],
+    [fewest, most]: [usize; 2],
+    settings: &Settings,
+    runtime: &Runtime,
+) -> Result<Layers> {
     runtime.checkpoint("preparing frames", None)?;
     let scene = &Scene::new(a, b, runtime);
     runtime.checkpoint("matching patches", None)?;

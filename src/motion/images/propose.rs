@@ -9,7 +9,8 @@ use super::pyramid::distance;
 use super::refine::refine;
 use super::scene::Scene;
 use super::solids::join_solids;
-use crate::motion::{Match, MotionKind, Settings, propose_motions};
+use crate::model::Noise;
+use crate::motion::{Match, Motion, MotionKind, Settings, propose_motions};
 use crate::{Error, Result, Runtime};
 
 /// Matches given to one search. Small layers that it misses stand out in the next.
@@ -27,6 +28,8 @@ const FEWEST_ALIKE: usize = 2;
 const LOOSEST: f32 = 5.0;
 /// A repeated search that explains less than this share of its matches is the last.
 const FRUITFUL: f32 = 0.25;
+/// A motion that keeps less than this share of its matches is refined anew.
+const RELIEVED: f32 = 0.7;
 
 /// Searches the matches, then those still unexplained, and refines each motion on its pixels.
 pub(super) fn propose(
@@ -60,6 +63,14 @@ pub(super) fn propose(
             break;
         }
     }
+    let before: Vec<usize> = candidates.iter().map(|candidate| candidate.members.len()).collect();
+    share_out(pairs, &mut candidates.iter_mut().collect::<Vec<_>>());
+    // A motion that has lost many matches to later ones was a compromise, and can now suit the rest.
+    let relieved = candidates
+        .iter_mut()
+        .zip(before)
+        .filter(|(candidate, before)| (candidate.members.len() as f32) < RELIEVED * *before as f32);
+    runtime.map(relieved, 300_000, |(candidate, _)| refine(candidate, &candidate.blocks(), scene));
     keep_supported(pairs, &mut candidates);
     join_solids(&mut candidates, scene);
     Ok(ranked(candidates))
@@ -89,7 +100,10 @@ pub(super) fn broadly(
     scene: &Scene,
     runtime: &Runtime,
 ) -> Result<Vec<Candidate>> {
-    Ok(ranked(search(pairs, models, settings, scene, runtime)?))
+    let mut found = search(pairs, models, settings, scene, runtime)?;
+    share_out(pairs, &mut found.iter_mut().collect::<Vec<_>>());
+    found.retain(|candidate| candidate.members.len() >= FEWEST_MEMBERS);
+    Ok(ranked(found))
 }
 
 /// The candidates with the most matches first, and no more than can be labelled.
@@ -100,7 +114,7 @@ fn ranked(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
     candidates
 }
 
-/// One run of the search.
+/// One run of the search. Its candidates have no matches yet.
 fn search(
     pairs: &[Pair],
     models: RangeInclusive<usize>,
@@ -114,18 +128,17 @@ fn search(
     let matches: Vec<Match> = pairs.iter().map(|pair| pair.to_match(scene.reduction)).collect();
     let mut settings = settings.clone();
     (settings.search.models, settings.search.min_share) = (models, 0.0);
-    let model = match propose_motions(&matches, &settings, runtime) {
-        Ok(Some(model)) => model,
+    let proposed = match propose_motions(&matches, &settings, runtime) {
         // Too few matches for this kind of motion, or all in a line.
-        Ok(None) | Err(Error::Data(_)) => return Ok(Vec::new()),
-        Err(error) => return Err(error),
+        Err(Error::Data(_)) => Vec::new(),
+        outcome => outcome?,
     };
-    let labels = model.labels(&matches)?;
-    let candidate = |(motion, number)| {
-        let members = pairs.iter().zip(&labels).filter(|(_, label)| **label == number);
-        Candidate::new(motion, members.map(|(pair, _)| *pair).collect(), scene)
+    let candidate = |(motion, noise): (Motion, Noise)| {
+        let [across, _, down] = noise.matrix();
+        let slack = noise.shape.radius(0.5, 2) * across.midpoint(down).sqrt() / scene.reduction.factor as f64;
+        Candidate::with_slack(motion, slack as f32, scene)
     };
-    Ok(model.motions().into_iter().zip(1..).map(candidate).collect())
+    Ok(proposed.into_iter().map(candidate).collect())
 }
 
 /// Shares out the matches, and drops the motions left with too few or too loose.

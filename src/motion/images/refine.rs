@@ -27,6 +27,8 @@ const TERMS: usize = 6;
 const INTERPOLATION: f32 = 0.1;
 /// The error that agrees by half, in medians of the errors.
 const HALF_WAY: f32 = 2.5;
+/// A refinement is undone if it misses the matches by this many more working pixels.
+const ASTRAY: f32 = 1.5;
 
 /// A pixel of A, with its grey and its gradient.
 #[derive(Clone, Copy)]
@@ -46,6 +48,7 @@ pub(super) fn refine(candidate: &mut Candidate, blocks: &[Block], scene: &Scene)
     if probes.len() < PROBES / 2 || candidate.motion.kind == MotionKind::Fundamental {
         return;
     }
+    let (first, slack) = (candidate.clone(), candidate.slack());
     let mut seen = look(&candidate.motion, &pixels, scene);
     let mut weights = vec![1.0; pixels.len()];
     for _ in 0..MOST_STEPS {
@@ -79,6 +82,10 @@ pub(super) fn refine(candidate: &mut Candidate, blocks: &[Block], scene: &Scene)
         }
     }
     candidate.warp = Warp::new(&candidate.motion, scene.reduction);
+    // Featureless pixels can lead a motion anywhere.
+    if candidate.slack() > slack + ASTRAY {
+        *candidate = first;
+    }
     candidate.tone = Tone::with_gain(candidate.tone.gain, &candidate.warp, blocks, scene);
 }
 

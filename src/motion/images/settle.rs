@@ -12,10 +12,8 @@ use super::tone::{Noise, share_tone};
 use crate::data::Plane;
 use crate::{Result, Runtime};
 
-/// Labellings that reason about occlusion.
-const REVIEWS: usize = 2;
 /// A layer must be sure of this share of the frame...
-const LEAST_SURE: f32 = 0.002;
+const LEAST_SURE: f32 = 0.0035;
 /// ...and of this share of its own pixels.
 const LEAST_SURE_PART: f32 = 0.15;
 
@@ -68,7 +66,7 @@ impl Draft {
         let mut labels = Plane::filled(scene.size()[0], scene.size()[1], 0);
         let labeller = (self.layers.len() > 1).then(|| Labeller::new(scene, self.noise, runtime));
         if let Some(labeller) = &labeller {
-            labels = labeller.first(&self.layers, &labeller.domains(&self.layers));
+            labels = labeller.first(&self.layers);
         }
         runtime.checkpoint("refining motions", None)?;
         let mut layers = self.refined(&labels, scene, runtime).layers;
@@ -76,7 +74,8 @@ impl Draft {
         for dropped in drop_needless(&mut layers, fewest.max(1)) {
             forget(&mut labels, dropped);
         }
-        let (mut reviews, mut domains) = (0, None);
+        // A layer is judged only once occlusions have had their say, and its going calls for new labels.
+        let (mut is_judged, mut is_final) = (false, false);
         while layers.len() > 1 {
             runtime.checkpoint("finding occlusions", None)?;
             let review = Review::new(&layers, &labels, runtime);
@@ -88,19 +87,15 @@ impl Draft {
                 review.shares[first][1].total_cmp(&review.shares[second][1])
             };
             match (0..layers.len()).filter(weak).min_by(smallest) {
-                Some(weakest) if reviews > 0 && layers.len() > fewest => {
+                Some(weakest) if is_judged && layers.len() > fewest => {
                     layers.remove(weakest);
                     forget(&mut labels, weakest);
-                    (reviews, domains) = (reviews.min(REVIEWS - 1), None);
+                    is_final = false;
                 }
-                _ if reviews == REVIEWS => break,
+                _ if is_final => break,
                 _ => {
-                    labels = labeller.again(
-                        &layers,
-                        domains.get_or_insert_with(|| labeller.domains(&layers)),
-                        &review,
-                    );
-                    reviews += 1;
+                    labels = labeller.again(&layers, &review);
+                    (is_judged, is_final) = (true, true);
                 }
             }
         }

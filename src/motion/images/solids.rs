@@ -17,9 +17,11 @@ const TOUCHING: f32 = 3.0;
 /// A layer whose matches span less than this share of the frame is no background.
 const COMPACT: f32 = 0.4;
 /// The faces of a solid are seen in perspective, and disagree by at most this many times their own misses.
-const LOOSENESS: f32 = 30.0;
+const LOOSENESS: f32 = 25.0;
 /// They never disagree by more than this share of the frame's side.
 const MOST_PARALLAX: f32 = 0.012;
+/// Fewer matches than this may straddle the outline between two objects, and must not unite them.
+const FEWEST_TO_BRIDGE: usize = 15;
 
 /// A solid object that has moved far shows parallax, and its faces come out as several motions.
 /// Joins those that touch and, where they do, differ by little against the scene's range of motion.
@@ -29,12 +31,15 @@ pub(super) fn join_solids(candidates: &mut Vec<Candidate>, scene: &Scene) {
         return;
     }
     let mut solids: Vec<Vec<Candidate>> = Vec::new();
+    candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.members.len()));
     for face in candidates.drain(..) {
         let meets = |other: &Candidate| {
             seam(&face, other, scene)
-                .is_some_and(|gap| gap < parallax.min(LOOSENESS * face.slack().max(other.slack())))
+                .is_some_and(|gap| gap < parallax.min(LOOSENESS * face.slack().min(other.slack())))
         };
-        let mut solid: Vec<_> = solids.extract_if(.., |solid| solid.iter().any(meets)).flatten().collect();
+        let joins = if face.members.len() < FEWEST_TO_BRIDGE { 1 } else { usize::MAX };
+        let mut solid: Vec<_> =
+            solids.extract_if(.., |solid| solid.iter().any(meets)).take(joins).flatten().collect();
         solid.push(face);
         solids.push(solid);
     }

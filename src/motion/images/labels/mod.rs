@@ -1,7 +1,7 @@
 //! Gives every pixel of A its layer.
 //!
-//! A first labelling goes by warping cost and edges alone. It shows which layer covers each pixel
-//! of B, which layers are in front, and what colours each has. Later ones use that to place the
+//! A first labelling goes by warping cost, edges and place alone. It shows which layer covers each pixel
+//! of B, which layers are in front, and what colours each has. The next uses that to place the
 //! pixels that B does not show.
 
 mod colours;
@@ -11,7 +11,7 @@ mod potts;
 mod review;
 
 use colours::Palettes;
-pub(super) use domains::Domains;
+use domains::Domains;
 use occlusion::OUTSIDE;
 pub(super) use occlusion::{LayerSet, matched};
 use potts::Smoothness;
@@ -73,12 +73,13 @@ impl<'a> Labeller<'a> {
         }
     }
 
-    pub fn domains(&self, layers: &[Priced]) -> Domains {
+    fn domains(&self, layers: &[Priced]) -> Domains {
         Domains::new(layers, &block_costs(&self.unseen), self.unseen.size())
     }
 
     /// Labels by warping cost, edges and place alone.
-    pub fn first(&self, layers: &[Priced], domains: &Domains) -> Plane<u8> {
+    pub fn first(&self, layers: &[Priced]) -> Plane<u8> {
+        let domains = self.domains(layers);
         self.smoothness.solve(layers.len(), self.runtime, |label, y, row| {
             row.iter_mut().zip(domains.row(label, y)).for_each(|(cost, &far)| *cost = far.min(FIRST_FAR));
             for ((cost, &own), &unseen) in
@@ -90,7 +91,8 @@ impl<'a> Labeller<'a> {
     }
 
     /// Labels in the light of the occlusions and colours that earlier labels imply.
-    pub fn again(&self, layers: &[Priced], domains: &Domains, review: &Review) -> Plane<u8> {
+    pub fn again(&self, layers: &[Priced], review: &Review) -> Plane<u8> {
+        let domains = self.domains(layers);
         let colours = review.sure.iter().map(|&(label, pixel)| (label, self.bins.values()[pixel as usize]));
         let palettes = Palettes::new(layers.len(), colours);
         self.smoothness.solve(layers.len(), self.runtime, |label, y, row| {
