@@ -77,6 +77,11 @@ impl Candidate {
         median(self.members.iter().map(|pair| self.miss(pair)))
     }
 
+    /// Its matches for each pixel of slack. Chance brings together few matches, and loosely.
+    pub fn support(&self) -> f32 {
+        self.members.len() as f32 / self.slack().max(SAME_PLACE)
+    }
+
     /// Whether, at nine in ten of its matches, it goes where `other` does.
     pub fn repeats(&self, other: &Self) -> bool {
         let differs = |pair: &&Pair| distance(self.warp.at(pair.from), other.warp.at(pair.from)) > SAME_PLACE;

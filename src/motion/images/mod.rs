@@ -82,11 +82,14 @@ fn find_layers(
     }
 
     runtime.checkpoint("labelling pixels", None)?;
-    let working = match draft.layers.len() {
+    let mut working = match draft.layers.len() {
         0 => (Vec::new(), Plane::filled(scene.size()[0], scene.size()[1], 0)),
         _ => draft.settle(fewest, settings.search.min_share as f32, scene, runtime)?,
     };
     let matches = pairs.iter().map(|pair| pair.to_match(scene.reduction)).collect();
+    if working.0.iter().all(|layer| layer.candidate.agreement == Agreement::Assumed) {
+        working.0.clear();
+    }
     let parts: Vec<_> = working.0.iter().map(|layer| &layer.candidate).collect();
     let groups = group::group(&parts, most, settings.kind.unwrap_or(MotionKind::Affine), scene);
     Ok(Layers::new(working, groups, matches, a.size(), scene, runtime))

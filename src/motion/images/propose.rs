@@ -30,6 +30,10 @@ const LOOSEST: f32 = 5.0;
 const FRUITFUL: f32 = 0.25;
 /// A motion that keeps less than this share of its matches is refined anew.
 const RELIEVED: f32 = 0.7;
+/// The least support of any motion.
+const LEAST_SUPPORT: f32 = 10.0;
+/// The least support of the best motion. Unrelated frames seldom reach half of it.
+const CONVINCING: f32 = 30.0;
 
 /// Searches the matches, then those still unexplained, and refines each motion on its pixels.
 pub(super) fn propose(
@@ -72,6 +76,7 @@ pub(super) fn propose(
         .filter(|(candidate, before)| (candidate.members.len() as f32) < RELIEVED * *before as f32);
     runtime.map(relieved, 300_000, |(candidate, _)| refine(candidate, &candidate.blocks(), scene));
     keep_supported(pairs, &mut candidates);
+    forget_if_unrelated(&mut candidates);
     join_solids(&mut candidates, scene);
     Ok(ranked(candidates))
 }
@@ -103,7 +108,15 @@ pub(super) fn broadly(
     let mut found = search(pairs, models, settings, scene, runtime)?;
     share_out(pairs, &mut found.iter_mut().collect::<Vec<_>>());
     found.retain(|candidate| candidate.members.len() >= FEWEST_MEMBERS);
+    forget_if_unrelated(&mut found);
     Ok(ranked(found))
+}
+
+/// Once one motion shows that the frames belong together, weaker ones deserve a look too.
+fn forget_if_unrelated(candidates: &mut Vec<Candidate>) {
+    if candidates.iter().all(|candidate| candidate.support() < CONVINCING) {
+        candidates.clear();
+    }
 }
 
 /// The candidates with the most matches first, and no more than can be labelled.
@@ -144,7 +157,11 @@ fn search(
 /// Shares out the matches, and drops the motions left with too few or too loose.
 fn keep_supported(pairs: &[Pair], candidates: &mut Vec<Candidate>) {
     share_out(pairs, &mut candidates.iter_mut().collect::<Vec<_>>());
-    candidates.retain(|candidate| candidate.members.len() >= FEWEST_MEMBERS && candidate.slack() < LOOSEST);
+    candidates.retain(|candidate| {
+        candidate.members.len() >= FEWEST_MEMBERS
+            && candidate.slack() < LOOSEST
+            && candidate.support() >= LEAST_SUPPORT
+    });
 }
 
 /// Gives each match to the nearest motion that reaches it.
