@@ -62,6 +62,8 @@ def draw(model: Regression, table: _native.Table, ax: Axes | None) -> Axes:
 
 
 def _draw_curves(model: Regression, name: str, kind: str, values: Any, ax: Axes) -> None:
+    from matplotlib.patheffects import withStroke
+
     if not len(values):
         return
     # An input that the formula reads as a category has a response only at the values that occur.
@@ -73,10 +75,14 @@ def _draw_curves(model: Regression, name: str, kind: str, values: Any, ax: Axes)
     middle, low, high = (
         np.where(applies, line, np.nan) for line in (predicted.responses, predicted.low, predicted.high)
     )
+    # Without it a curve is lost among dense marks of its own colour.
+    outline = withStroke(linewidth=3, foreground=ax.get_facecolor())
     for m in range(model.n_models):
         colour = _native.colour(m + 1)
         ax.fill_between(across, low[:, m], high[:, m], color=colour, alpha=0.12, linewidth=0)
-        ax.plot(across, middle[:, m], color=colour)
+        ax.plot(across, middle[:, m], color=colour, path_effects=[outline])
+    if is_discrete:
+        ax.set_xticks(across)
 
 
 def _plain(text: str) -> str:

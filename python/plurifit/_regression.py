@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._models import Mixture, MixtureFit
 from ._options import Count, Layout, Noise, count_range, listed, thread_count
-from ._tables import Floats, Frame, array_of, table_of
+from ._tables import Floats, Frame, array_of, is_frame, table_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -158,7 +158,7 @@ def fit(
         If the formula, the data or an option cannot be used.
     """
     formulas = [] if formula is None else listed(formula)
-    if not all(isinstance(text, str) for text in formulas) or isinstance(data, str):
+    if not all(isinstance(text, str) for text in formulas) or is_frame(formula):
         raise TypeError('the formula comes first and the frame second, as in fit("y ~ x", frame)')
     domain = None if domain is None else listed(domain)
     options = {

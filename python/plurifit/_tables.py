@@ -16,7 +16,8 @@ from . import _native
 Floats: TypeAlias = NDArray[np.float64]
 #: A pandas or Polars frame, a mapping from names to columns, or a structured array.
 Frame: TypeAlias = Any
-#: A kind ("numbers", "times" or "labels"), the names of some columns, and their values.
+#: A kind, the names of some columns, and their values. The kinds are "numbers", "times", "labels", and
+#: "text" for labels that may spell dates.
 Block: TypeAlias = tuple[str, Sequence[str], Any]
 
 _MISSING = np.iinfo(np.uint32).max
@@ -73,6 +74,8 @@ def column_block(name: str, column: Any, is_identifier: bool = False) -> Block:
     """One column of any type. Text, categories and truth values are labels, as in a CSV file."""
     if not isinstance(getattr(column, "dtype", None), np.dtype) and _holds_labels(column):
         return _series_labels(name, column)
+    if hasattr(getattr(column, "dtype", None), "freq"):
+        column = column.dt.to_timestamp()
     if getattr(getattr(column, "dtype", None), "tz", None) is not None:
         column = column.to_numpy(dtype=f"datetime64[{column.dtype.unit}]")
     values = np.asarray(column.to_numpy() if hasattr(type(column), "iloc") else column)
@@ -118,6 +121,7 @@ def _holds_labels(series: Any) -> bool:
 
 def _series_labels(name: str, series: Any) -> Block:
     """pandas and Polars number their labels far faster than a loop can."""
+    kind = "text" if str(series.dtype).lower().startswith("str") else "labels"
     if hasattr(series, "factorize"):
         codes, levels = series.factorize()
     elif hasattr(series, "drop_nulls"):
@@ -126,22 +130,23 @@ def _series_labels(name: str, series: Any) -> Block:
         codes, levels = series.rank("dense").fill_null(0).cast(int) - 1, series.drop_nulls().unique().sort()
     else:
         return _labels_block(name, list(series))
-    return "labels", [name], ([label_text(level) for level in levels], np.asarray(codes).astype(np.uint32))
+    return kind, [name], ([label_text(level) for level in levels], np.asarray(codes).astype(np.uint32))
 
 
-def _is_missing(cell: Any) -> bool:
+def is_missing(cell: Any) -> bool:
+    """Whether a cell is `None`, NaN, NaT or pandas' NA."""
     return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
 
 
 def _labels_block(name: str, cells: Iterable[Any]) -> Block:
     seen: dict[Any, int] = {}
-    codes = [_MISSING if _is_missing(cell) else seen.setdefault(cell, len(seen)) for cell in cells]
-    return "labels", [name], ([label_text(level) for level in seen], np.array(codes, dtype=np.uint32))
+    codes = [_MISSING if is_missing(cell) else seen.setdefault(cell, len(seen)) for cell in cells]
+    return "text", [name], ([label_text(level) for level in seen], np.array(codes, dtype=np.uint32))
 
 
 def _objects_block(name: str, cells: list[Any]) -> Block:
     """Python objects are numbers or times if all that are present are, and otherwise labels."""
-    cells = [None if _is_missing(cell) else cell for cell in cells]
+    cells = [None if is_missing(cell) else cell for cell in cells]
     types = {type(cell) for cell in cells} - {type(None)}
     if bool not in types and all(issubclass(kind, numbers.Real | decimal.Decimal) for kind in types):
         return column_block(name, np.array(cells, dtype=np.float64))

@@ -114,6 +114,9 @@ TIMES = {
     "pandas": pd.Series(NOONS),
     "pandas with a zone": pd.Series(NOONS.tz_localize("UTC").tz_convert("Asia/Tokyo")),
     "Polars with a zone": pl.Series(NOONS.to_numpy()).dt.convert_time_zone("Asia/Tokyo"),
+    "pandas text": pd.Series(NOONS.astype(str)),
+    "pandas periods": pd.Series(NOONS.to_period("h")),
+    "Polars text": pl.Series(NOONS.strftime("%Y-%m-%dT14:00+02:00").tolist()),
     "NumPy": NOONS.to_numpy().astype("datetime64[h]"),
     "Python": [noon.to_pydatetime().replace(tzinfo=datetime.timezone.utc) for noon in NOONS],
 }
@@ -147,6 +150,16 @@ def test_nan_and_infinity_are_refused(lines, estimator, value, word):
     X[5] = value
     with pytest.raises(ValueError, match=f"'x0' is {word}.* at index 5"):
         estimator.fit(X, lines.truth)
+
+
+def test_masked_cells_and_missing_classes_are_refused(lines):
+    X = lines[["x"]].to_numpy()
+    with pytest.raises(ValueError, match="X has masked"):
+        MultiModelRegressor().fit(np.ma.masked_greater(X, 1), lines.y)
+    with pytest.raises(ValueError, match="y has masked"):
+        MultiModelRegressor().fit(X, np.ma.masked_greater(lines.y, 10))
+    with pytest.raises(ValueError, match="missing class"):
+        MixingClassifier().fit(X, lines.truth.map({1: "a", 2: "b"}).astype("string"))
 
 
 @pytest.mark.parametrize("estimator", [MultiModelRegressor(), MixingClassifier()])

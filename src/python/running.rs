@@ -18,7 +18,7 @@ const STACK_BYTES: usize = 8 << 20;
 /// Runs `job` with this many threads. Python runs signal handlers on its main thread alone, and a job may
 /// spend all its time in the pool, so the job gets a thread of its own and the caller only watches.
 ///
-/// No thread outlives the call, which makes it safe to fork afterwards.
+/// The threads end with the call, which makes it safe to fork afterwards.
 pub(super) fn interruptibly<T: Send>(
     py: Python<'_>,
     threads: usize,

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::Error;
-use crate::data::{self, Categories, Column, quoted};
+use crate::data::{self, Categories, Column, parse_time, quoted};
 
 /// Values copied at once, so that a C-ordered array is still in the cache when its last column is read.
 const TILE: usize = 1 << 14;
@@ -26,9 +26,10 @@ impl Table {
         let mut columns = Vec::new();
         for (kind, names, values) in blocks {
             let cells: Vec<Column> = match kind.as_str() {
-                "labels" => {
+                "labels" | "text" => {
                     let (levels, codes): (_, PyReadonlyArray1<u32>) = values.extract()?;
-                    vec![Column::Text(Categories { levels, codes: codes.as_array().to_vec() })]
+                    let text = Categories { levels, codes: codes.as_array().to_vec() };
+                    vec![(kind == "text").then(|| times(&text)).flatten().unwrap_or(Column::Text(text))]
                 }
                 "times" => numbers(&values)?.into_iter().map(Column::Times).collect(),
                 _ => numbers(&values)?.into_iter().map(Column::Numbers).collect(),
@@ -64,6 +65,14 @@ impl Table {
     fn column<'py>(&self, py: Python<'py>, name: &str) -> PyResult<(&'static str, Bound<'py, PyAny>)> {
         cells(py, self.0.column(name)?.clone())
     }
+}
+
+/// Text that is ISO dates throughout, as pandas leaves them, is times as it would be in a file.
+fn times(text: &Categories) -> Option<Column> {
+    let day = |level: &String| parse_time(level).filter(|_| level.get(4..5) == Some("-"));
+    let days: Vec<f64> = text.levels.iter().map(day).collect::<Option<_>>()?;
+    let cell = |&code: &u32| days.get(code as usize).copied().unwrap_or(f64::NAN);
+    (!days.is_empty()).then(|| Column::Times(text.codes.iter().map(cell).collect()))
 }
 
 fn numbers(array: &Bound<'_, PyAny>) -> PyResult<Vec<Vec<f64>>> {

@@ -45,6 +45,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         elif is_frame(X) and min(X.shape) > 0:
             self._check_columns(X, reset)
         else:
+            _refuse_masked(X, "X")
             X = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])
         if reset:
             self._names = list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])]))
@@ -74,6 +75,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _target(self, y: Any) -> NDArray[Any]:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        _refuse_masked(y, "y")
         values = np.asarray(y) if hasattr(type(y), "dtype") else None
         return values if values is not None and values.ndim == 1 else np.asarray(column_or_1d(y, warn=True))
 
@@ -100,6 +102,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if "text/html" in bundle and self.__sklearn_is_fitted__():
             bundle["text/html"] += vars(self)["result_"]._repr_html_()
         return bundle
+
+
+def _refuse_masked(values: Any, name: str) -> None:
+    """Converting a masked array would bring back the cells that it hides."""
+    if isinstance(values, np.ma.MaskedArray) and np.any(values.mask):
+        raise ValueError(f"{name} has masked cells; leave their rows out")
 
 
 def complete_table(complete: list[Block], others: Collection[Block] = ()) -> _native.Table:

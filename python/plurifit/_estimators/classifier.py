@@ -14,7 +14,7 @@ from sklearn.utils.validation import assert_all_finite, validate_data
 from .._classifier import ClassifierFit, classify
 from .._options import Method
 from .._results import Path
-from .._tables import Floats, label_text
+from .._tables import Floats, is_missing, label_text
 from .base import Estimator, complete_table
 from .foreign import ForeignMix, mix
 
@@ -181,6 +181,8 @@ class MixingClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def _learn_classes(self, y: Any) -> NDArray[np.intp]:
         labels = self._target(y)
+        if labels.dtype.kind == "O" and any(map(is_missing, labels)):
+            raise ValueError("y has a missing class: None or NaN")
         if labels.dtype.kind not in "iubU":
             assert_all_finite(labels, input_name="y")
             check_classification_targets(labels)
