@@ -62,7 +62,7 @@ impl Candidate {
 
     /// Settles its agreement, once its motion and its members are final.
     pub fn judge(&mut self) {
-        if self.slack() > EXACT.max(DOUBTS * median(self.members.iter().map(|pair| pair.uncertainty))) {
+        if self.slack() > EXACT.max(DOUBTS * self.uncertainty()) {
             self.agreement = Agreement::Approximate;
         }
     }
@@ -75,6 +75,11 @@ impl Candidate {
     /// The median miss of its own matches.
     pub fn slack(&self) -> f32 {
         median(self.members.iter().map(|pair| self.miss(pair)))
+    }
+
+    /// The median uncertainty of its matches.
+    pub fn uncertainty(&self) -> f32 {
+        median(self.members.iter().map(|pair| pair.uncertainty))
     }
 
     /// Its matches for each pixel of slack. Chance brings together few matches, and loosely.

@@ -12,16 +12,18 @@ use crate::motion::MotionKind;
 const COMPARED: usize = 500;
 /// Motions that differ by less than this many working pixels look alike.
 const TOLERANCE: f64 = 0.3;
+/// Two motions are one if they differ by less than this many times the uncertainty of the matches.
+const RESOLVED: f32 = 1.3;
 
 /// At most `most` layers, and for each of the `parts` the index of its own.
 pub(super) fn group(
     parts: &[&Candidate],
-    most: usize,
+    [fewest, most]: [usize; 2],
     kind: MotionKind,
     scene: &Scene,
 ) -> (Vec<Candidate>, Vec<u8>) {
-    let mut groups: Vec<Vec<usize>> = (0..parts.len()).map(|part| vec![part]).collect();
-    if parts.len() > most {
+    let mut groups: Vec<Vec<usize>> = alike(parts, fewest);
+    if groups.len() > most {
         let total: usize = parts.iter().map(|part| part.members.len()).sum();
         let samples: Vec<_> = parts
             .iter()
@@ -43,6 +45,25 @@ pub(super) fn group(
     let whole =
         |group: &Vec<usize>| united(&group.iter().map(|&part| parts[part]).collect::<Vec<_>>(), kind, scene);
     (groups.iter().filter_map(whole).collect(), (0..parts.len()).map(owner).collect())
+}
+
+/// Groups of parts that move alike, and that only flicker, shadows or compression have told apart.
+fn alike(parts: &[&Candidate], fewest: usize) -> Vec<Vec<usize>> {
+    let mut order: Vec<usize> = (0..parts.len()).collect();
+    order.sort_by_key(|&part| std::cmp::Reverse(parts[part].members.len()));
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    for (done, &part) in (1..).zip(&order) {
+        let may_join = groups.len() + parts.len() - done >= fewest;
+        let resolution = RESOLVED * parts[part].uncertainty();
+        match groups
+            .iter_mut()
+            .find(|group| may_join && parts[part].distance_from(parts[group[0]]) < resolution)
+        {
+            Some(group) => group.push(part),
+            None => groups.push(vec![part]),
+        }
+    }
+    groups
 }
 
 /// Twice the negative log-likelihood of one motion with Gaussian errors: `n ln det(covariance)`, from 0

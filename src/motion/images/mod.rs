@@ -7,7 +7,7 @@
 //! | Propose motions, with the search that tables of matches use | `propose`, `solids`, `refine` |
 //! | Keep those that lower the warping error | `tone`, `costs`, `choose` |
 //! | Label the pixels | `labels`, `settle` |
-//! | Unite layers, if fewer are asked for | `group` |
+//! | Unite layers that move alike, or are more than were asked for | `group` |
 
 mod candidate;
 mod choose;
@@ -91,7 +91,7 @@ fn find_layers(
         working.0.clear();
     }
     let parts: Vec<_> = working.0.iter().map(|layer| &layer.candidate).collect();
-    let groups = group::group(&parts, most, settings.kind.unwrap_or(MotionKind::Affine), scene);
+    let groups = group::group(&parts, [fewest, most], settings.kind.unwrap_or(MotionKind::Affine), scene);
     Ok(Layers::new(working, groups, matches, a.size(), scene, runtime))
 }
 

@@ -30,8 +30,6 @@ const LOOSEST: f32 = 5.0;
 const FRUITFUL: f32 = 0.25;
 /// A motion that keeps less than this share of its matches is refined anew.
 const RELIEVED: f32 = 0.7;
-/// The least support of any motion.
-const LEAST_SUPPORT: f32 = 10.0;
 /// The least support of the best motion. Unrelated frames seldom reach half of it.
 const CONVINCING: f32 = 30.0;
 
@@ -157,11 +155,7 @@ fn search(
 /// Shares out the matches, and drops the motions left with too few or too loose.
 fn keep_supported(pairs: &[Pair], candidates: &mut Vec<Candidate>) {
     share_out(pairs, &mut candidates.iter_mut().collect::<Vec<_>>());
-    candidates.retain(|candidate| {
-        candidate.members.len() >= FEWEST_MEMBERS
-            && candidate.slack() < LOOSEST
-            && candidate.support() >= LEAST_SUPPORT
-    });
+    candidates.retain(|candidate| candidate.members.len() >= FEWEST_MEMBERS && candidate.slack() < LOOSEST);
 }
 
 /// Gives each match to the nearest motion that reaches it.
