@@ -1,6 +1,7 @@
 """What Python adds to a fit: the time of a call, less the time that the call spends in the Rust library.
 
-The difference includes checking and copying the arrays. Run `python benches/python_overhead.py`.
+Each is the least of several runs. The difference includes checking and copying the arrays.
+Run `python benches/python_overhead.py`.
 """
 
 import time
@@ -23,7 +24,7 @@ def measure(name, repeats, call, *arguments):
         whole = time.perf_counter() - start
         inside.append(getattr(result, "result_", result)._report.seconds)
         added.append(whole - inside[-1])
-    rust, python = np.median(inside), np.median(added)
+    rust, python = min(inside), min(added)
     print(f"| {name} | {1e3 * rust:.2f} | {1e3 * python:.3f} | {100 * python / rust:.1f} % |", flush=True)
 
 
@@ -37,7 +38,7 @@ def regress(X, y):
 
 
 print("| Call | In Rust, ms | Added, ms | Added |\n|---|---|---|---|")
-for rows, columns, repeats in [(50, 1, 101), (500, 1, 101), (100_000, 5, 7), (1_000_000, 1, 7)]:
+for rows, columns, repeats in [(50, 1, 101), (500, 1, 101), (100_000, 5, 25), (1_000_000, 1, 11)]:
     X, y = planes(rows, columns)
     size, named = f"{rows:,} x {columns}", {f"x{j}": X[:, j] for j in range(columns)}
     forms = {
