@@ -131,6 +131,10 @@ pub(super) fn cut(context: &Context, fit: &Fit) -> Option<Move> {
     let cuts_of = |m: usize| {
         let members = Members::of(context, fit, &[m]);
         let mut options = Vec::new();
+        // Models that coincide share their rows, so that none is one model's own.
+        if members.samples.rows() == 0 {
+            return options;
+        }
         for (own, column) in members.samples.domain.iter().zip(&context.samples.domain).take(MOST_CUT_COLUMNS)
         {
             for cut in robust::quantiles(&mut own.clone(), [0.25, 0.5, 0.75]) {

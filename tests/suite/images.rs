@@ -303,6 +303,15 @@ fn identical_frames_of_any_shape_are_one_still_layer() {
 }
 
 #[test]
+fn asking_for_more_layers_leaves_identical_frames_still() {
+    let (frame, runtime) = (grey(SIZE, |point| 0.5 + 0.4 * texture(point, 1)), Runtime::new(1));
+    for count in [3, 6] {
+        let found = segment_images(&frame, &frame, &with_models(count), &runtime).unwrap();
+        assert!((1..=count).contains(&found.layers().len()) && !found.moving().values().contains(&true));
+    }
+}
+
+#[test]
 fn a_large_frame_has_its_motion_in_its_own_pixels() {
     let shade = |shift: f64| move |[x, y]: Point| 0.5 + 0.4 * texture([(x - shift) / 2.0, y / 2.0], 1);
     let [a, b] = [0.0, 13.3].map(|shift| grey([1001, 603], shade(shift)));
