@@ -104,24 +104,26 @@ impl Categories {
     }
 
     fn sorted(&self) -> Self {
-        let mut occurs = vec![false; self.levels.len()];
+        let mut counts = vec![0_usize; self.levels.len()];
         for &code in self.codes.iter().filter(|&&code| code != Self::MISSING) {
-            occurs[code as usize] = true;
+            counts[code as usize] += 1;
         }
-        let mut order: Vec<_> = (self.levels.iter().enumerate().filter(|&(code, _)| occurs[code]))
+        let mut order: Vec<_> = (self.levels.iter().enumerate().filter(|&(code, _)| counts[code] > 0))
             .map(|(code, level)| {
                 (number_in(level).unwrap_or(f64::INFINITY), level.to_lowercase(), level, code)
             })
             .collect();
         order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| (&a.1, a.2).cmp(&(&b.1, b.2))));
 
+        // Where any label is in mixed case, as genotypes and generated IDs are, case carries meaning.
+        let ignores_case = order.iter().all(|(_, _, level, _)| is_plainly_cased(level));
         let mut levels: Vec<String> = Vec::with_capacity(order.len());
         let mut rank = vec![Self::MISSING; self.levels.len()];
-        for (_, _, level, code) in order {
-            if levels.last() != Some(level) {
-                levels.push(level.clone());
-            }
-            rank[code] = levels.len() as u32 - 1;
+        for spellings in order.chunk_by(|a, b| a.2 == b.2 || ignores_case && is_same_word(a.2, b.2)) {
+            spellings.iter().for_each(|&(.., code)| rank[code] = levels.len() as u32);
+            levels.extend(
+                spellings.iter().max_by_key(|&&(.., code)| counts[code]).map(|usual| usual.2.clone()),
+            );
         }
         let recode = |&code: &u32| rank.get(code as usize).copied().unwrap_or(Self::MISSING);
         Self { levels, codes: self.codes.iter().map(recode).collect() }
@@ -144,6 +146,25 @@ impl<'a> FromIterator<Option<&'a str>> for Categories {
     }
 }
 
+/// Whether each word is in lower case, in upper case or capitalised.
+fn is_plainly_cased(label: &str) -> bool {
+    let is_plain =
+        |word: &str| !word.chars().any(char::is_lowercase) || !word.chars().skip(1).any(char::is_uppercase);
+    label.split(|letter: char| !letter.is_alphanumeric()).all(is_plain)
+}
+
+/// Whether labels differ only in letter case, and are words: `Aa` and `aa` are two genotypes, but `no` and `NO` one answer.
+pub(super) fn is_same_word(a: &str, b: &str) -> bool {
+    let lower = a.to_lowercase();
+    lower == b.to_lowercase()
+        && lower
+            .chars()
+            .filter(|letter| letter.is_alphabetic())
+            .collect::<std::collections::BTreeSet<_>>()
+            .len()
+            > 1
+}
+
 /// The finite number that a label spells, if any.
 pub(super) fn number_in(label: &str) -> Option<f64> {
     label.trim().parse().ok().filter(|number: &f64| number.is_finite())
@@ -158,6 +179,15 @@ mod tests {
         let labels = Column::Numbers(vec![10.0, 2.0, f64::NAN, -0.0, 0.0, 2.5]).categories();
         assert_eq!(labels.levels, ["0", "2", "2.5", "10"]);
         assert_eq!(labels.codes, [3, 1, Categories::MISSING, 0, 0, 2]);
+    }
+
+    #[test]
+    fn a_word_in_another_case_takes_its_usual_spelling_but_a_code_does_not() {
+        let levels =
+            |cells: &[&str]| Column::Text(cells.iter().copied().map(Some).collect()).categories().levels;
+        assert_eq!(levels(&["SOUTH", "South", "North", "South", "south"]), ["North", "South"]);
+        assert_eq!(levels(&["AA", "Aa", "aa"]).len(), 3);
+        assert_eq!(levels(&["AABB", "AaBb", "aabb"]).len(), 3);
     }
 
     #[test]

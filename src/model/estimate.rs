@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Background, Gate, Mixture, Precision, Region, Rows, Samples, Source};
-use crate::Result;
-use crate::data::Table;
+use crate::data::{Column, Table, quoted};
+use crate::{Error, Result};
 
 /// How the models share the inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +52,22 @@ pub struct DomainColumn {
     /// Whether it holds dates or times, as days since 1970.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub time: bool,
+}
+
+impl DomainColumn {
+    /// Its values in a table. Dates cannot stand for numbers, or numbers for dates: a year is no count of days.
+    fn read<'t>(&self, table: &'t Table) -> Result<&'t [f64]> {
+        let (values, time) =
+            (table.numbers(&self.name)?, matches!(table.column(&self.name)?, Column::Times(_)));
+        if time != self.time && values.iter().any(|value| !value.is_nan()) {
+            let [has, needs] = [time, self.time].map(|time| if time { "dates" } else { "numbers" });
+            return Err(Error::Data(format!(
+                "column {} holds {has}, but the model has {needs} there",
+                quoted(&self.name)
+            )));
+        }
+        Ok(values)
+    }
 }
 
 /// One of the fits whose soft assignments are mixed.
@@ -185,7 +201,7 @@ pub(crate) fn encode(model: &dyn TableModel, table: &Table, with_responses: bool
     } else {
         vec![vec![0.0; table.rows()]; count]
     });
-    let domain = estimate.domain.iter().map(|column| Ok(table.numbers(&column.name)?.to_vec()));
+    let domain = estimate.domain.iter().map(|column| Ok(column.read(table)?.to_vec()));
     let mut domain: Vec<Vec<f64>> = domain.collect::<Result<_>>()?;
     let mut complete = vec![true; table.rows()];
     for column in columns.iter().chain(&domain) {

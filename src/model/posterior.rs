@@ -9,6 +9,8 @@ use crate::numeric::simd::{self, vectorized};
 
 /// Stands for the logarithm of zero: below any log density, and safe to add up.
 const IMPOSSIBLE: f32 = -1e30;
+/// The least log probability of a label.
+const LEAST_DRAW: f32 = -8.0;
 /// A class this far below the best in log density gets probability 0, so that later sums skip it.
 const NEGLIGIBLE: f32 = -18.0;
 
@@ -50,7 +52,7 @@ impl Posterior {
     pub fn unweighed(mixture: &Mixture, samples: &Samples, background: &[f32]) -> Self {
         let mut posterior = Self::unlabelled(mixture, samples, background);
         if let Some(labels) = &samples.labels {
-            rule_out_other_classes(&mut posterior.evidence, labels, mixture.outliers > 0.0);
+            rule_out_other_classes(&mut posterior.evidence, labels, mixture);
         }
         posterior
     }
@@ -151,7 +153,14 @@ impl Posterior {
 }
 
 /// A row labelled with a model can still be an outlier, so that a wild value does not bend it.
-fn rule_out_other_classes(evidence: &mut [Vec<f32>], labels: &[Option<u8>], outliers_allowed: bool) {
+fn rule_out_other_classes(evidence: &mut [Vec<f32>], labels: &[Option<u8>], mixture: &Mixture) {
+    let outliers_allowed = mixture.outliers > 0.0;
+    // As an outlier it still has to draw its label.
+    let draws: Vec<f32> = std::iter::once(1.0).chain(mixture.weights.iter().copied()).map(log_of).collect();
+    for (value, label) in evidence[0].iter_mut().zip(labels) {
+        *value +=
+            label.and_then(|label| draws.get(usize::from(label))).map_or(0.0, |draw| draw.max(LEAST_DRAW));
+    }
     for (class, evidence) in evidence.iter_mut().enumerate().skip(1) {
         for (value, label) in evidence.iter_mut().zip(labels) {
             if label.is_some_and(|label| usize::from(label) != class && (label > 0 || outliers_allowed)) {

@@ -65,8 +65,8 @@ impl MotionKind {
     /// has creases too, which an affine map cannot follow and a fundamental matrix almost can.
     pub(super) fn charges(self) -> Charges {
         match self {
-            // The planes of a scene share the camera's motion, which is five of their eight parameters.
-            Self::Homography | Self::Quadratic => Charges { naming: 0.9, crease: 0.0, common: 5.0 / 8.0 },
+            // The planes of a scene share the camera's motion, which is five of eight parameters, and differ little in the rest.
+            Self::Homography | Self::Quadratic => Charges { naming: 1.1, crease: 0.0, common: 0.75 },
             Self::Fundamental => Charges { naming: 0.7, crease: 0.7, common: 0.0 },
             _ => Charges { naming: 0.7, crease: 2.4, common: 0.0 },
         }

@@ -90,7 +90,9 @@ fn propose_motions(
     runtime: &Runtime,
 ) -> Result<Vec<(Motion, Noise)>> {
     let prepared = Prepared::new(matches, settings.kind)?;
-    let problem = problem(&prepared, settings.layout);
+    // These matches are sub-pixel, even where a still scene makes them whole numbers.
+    let problem =
+        Problem { resolution: 0.0, charges: search::Charges::NONE, ..problem(&prepared, settings.layout) };
     let Some(mixture) = search::propose_models(&problem, &settings.search, runtime)? else {
         return Ok(Vec::new());
     };

@@ -70,8 +70,8 @@ impl Prepared {
         let domain = columns[1..3].to_vec();
         let mut samples = Samples::new(columns, 2, densities).with_domain(domain);
         samples.weights = counted_once(&matches);
-        let resolution =
-            robust::resolution(&mut raw[2].clone()).min(robust::resolution(&mut raw[3].clone())) / unit;
+        let grid = robust::resolution(&mut raw[2].clone()).min(robust::resolution(&mut raw[3].clone()));
+        let resolution = grid.max(f64::from(has_whole_pixels(&matches))) / unit;
         Ok(Self { samples, kinds, resolution, complete, scalings, extents, background })
     }
 
@@ -122,6 +122,15 @@ impl Prepared {
         };
         (Motions { kinds: self.kinds.clone(), families, estimate }, layout)
     }
+}
+
+/// Whether some matches were rounded to pixels and others not, as by a detector that works on a pyramid.
+fn has_whole_pixels(matches: &[Match]) -> bool {
+    let share = |columns: usize| {
+        matches.iter().filter(|m| m[..columns].iter().all(|value| value.fract() == 0.0)).count() as f64
+            / matches.len() as f64
+    };
+    share(4) > 0.05 && share(2) < 0.9
 }
 
 /// 0 if the points coincide, 1 if they lie on a line, and otherwise 2. They are in standard units.

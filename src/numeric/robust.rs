@@ -60,7 +60,7 @@ pub fn resolution(values: &mut [f64]) -> f64 {
     const ENOUGH_GAPS: usize = 8;
     // The values nearest the median show the grid, if enough of them differ.
     let (middle, mut reach) = (values.len() / 2, 1024);
-    let gaps = loop {
+    let (gaps, looked_at) = loop {
         let ranks = [middle.saturating_sub(reach), (middle + reach).min(values.len() - 1)];
         settle(values, 0, &ranks);
         let central = &mut values[ranks[0]..=ranks[1]];
@@ -70,7 +70,7 @@ pub fn resolution(values: &mut [f64]) -> f64 {
         };
         let gaps: Vec<f64> = central.windows(2).filter(differ).map(|pair| pair[1] - pair[0]).collect();
         if gaps.len() >= ENOUGH_GAPS || reach >= middle {
-            break gaps;
+            break (gaps, central.len());
         }
         reach *= 8;
     };
@@ -83,7 +83,17 @@ pub fn resolution(values: &mut [f64]) -> f64 {
         let whole = |gap: &&f64| (*gap / step - (*gap / step).round().max(1.0)).abs() < 0.02;
         gaps.iter().filter(whole).count() * 10 >= gaps.len() * 7
     };
-    [steps[1], steps[0], extent(&gaps)[0]].into_iter().find(|&step| on_grid(step)).unwrap_or(0.0)
+    // Among few values no two need be neighbours on the grid, but two gaps may differ by one step.
+    let mut sorted = gaps.clone();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let finest = sorted
+        .windows(2)
+        .map(|pair| pair[1] - pair[0])
+        .filter(|&step| step > 0.1 * steps[0])
+        .fold(sorted[0], f64::min);
+    let grid = [steps[1], steps[0], sorted[0], finest].into_iter().find(|&step| on_grid(step)).unwrap_or(0.0);
+    // Many ties show a coarse instrument, even if its readings were converted and printed more finely.
+    if 4 * gaps.len() < 3 * looked_at { grid.max(steps[0]) } else { grid }
 }
 
 #[cfg(test)]
@@ -95,6 +105,7 @@ mod tests {
         let wave = |i: i32| (f64::from(i) * 0.7).sin() * 3.0;
         let mut rounded: Vec<_> = (0..200).map(|i| 5.0 + 0.37 * (wave(i) * 10.0).round()).collect();
         assert!((resolution(&mut rounded) - 0.37).abs() < 1e-9);
+        assert_eq!(resolution(&mut [115.0, 117.0, 120.0, 123.0, 126.0, 129.0, 133.0, 137.0, 142.0]), 1.0);
         assert_eq!(resolution(&mut (0..200).map(wave).collect::<Vec<_>>()), 0.0);
     }
 

@@ -1,7 +1,7 @@
 //! Walks up and down the counts of models, under each kind of gate, and keeps what it tried.
 
 use super::context::Context;
-use super::count::fitness;
+use super::count::{fitness, naming};
 use super::em::{Effort, Fit, least_squares};
 use super::extraction::extract;
 use super::moves::{self, Move};
@@ -33,10 +33,12 @@ pub(super) fn explore(context: &Context) -> Result<Vec<Fit>> {
     Ok(walk.tried)
 }
 
-/// Fitness, with counts outside the settings' range below all others.
+/// Fitness less half the charge for naming, so that the climb goes only a little past the rule's count.
+/// Counts outside the settings' range come below all others.
 pub(super) fn rank(context: &Context, fit: &Fit) -> f64 {
     let astray = fit.count().abs_diff(fit.count().clamp(context.fewest_models(), context.most_models()));
-    fitness(context, fit) - 1e9 * astray as f64
+    let charge = 0.5 * context.problem.charges.naming * naming(&fit.masses) / context.redundancy;
+    fitness(context, fit) - charge - 1e9 * astray as f64
 }
 
 pub(super) fn fittest<F: std::borrow::Borrow<Fit>>(

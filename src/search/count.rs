@@ -12,8 +12,13 @@ use crate::numeric::simd::{self, vectorized};
 
 /// The charge for each nat of doubt about a row's model. Below 1, so that models may cross and touch.
 const DOUBT: f64 = 0.6;
-/// Outliers could stand in for a wide model, so doubt about them counts too: by twice their share, up to this.
+/// Outliers could stand in for a wide model, so doubt about them counts too: by this much, at twice the usual share.
 const OUTLIER_DOUBT: f64 = 0.5;
+/// A share of outliers that needs no explanation.
+const USUAL_OUTLIERS: f64 = 0.14;
+
+/// Where some model must exist, this many imaginary rows follow one, so that a few rows in line cannot disown the rest.
+const PRIOR_INLIERS: f64 = 10.0;
 
 /// What a count of models pays for each nat that it takes to name the rows' models. Real models are
 /// never exact, so likelihood alone keeps splitting them; these say how much a split must bring.
@@ -55,14 +60,17 @@ pub(super) fn model_cost(context: &Context, model: &Model, mass: f64) -> f64 {
 /// Decides whether the search goes on.
 pub(super) fn fitness(context: &Context, fit: &Fit) -> f64 {
     let (mixture, rows) = (&fit.mixture, (context.mass / context.redundancy).max(2.0));
-    let models: f64 =
-        mixture.models.iter().zip(&fit.masses).map(|(m, &mass)| model_cost(context, m, mass)).sum();
+    let costs = mixture.models.iter().zip(&fit.masses).map(|(m, &mass)| model_cost(context, m, mass));
+    let common = context.problem.charges.common;
+    let models = (1.0 - common) * costs.clone().sum::<f64>() + common * costs.fold(0.0, f64::max);
     let has_outliers = fit.count() > 0 && mixture.outliers > Mixture::DORMANT_OUTLIERS;
     let tied = context.problem.coupling.map_or(0, |coupling| coupling.constraints(fit.count()));
     let numbers =
         f64::from(has_outliers) + f64::from(fit.shape(context) != context.first_shape()) - tied as f64;
     let cost = models + mixture.gate.cost(fit.count(), rows) + 0.5 * numbers * rows.ln();
-    fit.posterior.log_likelihood / context.redundancy - cost
+    let surprise = ((1.0 - mixture.outliers) / (1.0 - USUAL_OUTLIERS)).ln().min(0.0);
+    let prior = if context.problem.may_be_empty { 0.0 } else { PRIOR_INLIERS * surprise };
+    fit.posterior.log_likelihood / context.redundancy - cost + prior
 }
 
 /// A fit, and what the rule says of it.
@@ -102,10 +110,7 @@ impl Judged {
                 cluster.iter_mut().filter(|c| **c == b).for_each(|c| *c = a);
             }
         }
-        let costs =
-            fit.mixture.models.iter().zip(&fit.masses).map(|(model, &mass)| model_cost(context, model, mass));
-        let refund = charges.common * (costs.clone().sum::<f64>() - costs.fold(0.0, f64::max));
-        let merit = fitness(context, &fit) - charge / context.redundancy + refund;
+        let merit = fitness(context, &fit) - charge / context.redundancy;
         let score = merit - DOUBT * doubt(context, &fit) / context.redundancy;
         Self { fit, merit, score, eligible: large && twins.is_none(), twins, creases }
     }
@@ -124,19 +129,20 @@ pub(super) fn naming(masses: &[f64]) -> f64 {
 
 /// The entropy of the rows' models given that they are not outliers, and a part of the entropy of that.
 fn doubt(context: &Context, fit: &Fit) -> f64 {
-    let part = (2.0 * fit.mixture.outliers).min(OUTLIER_DOUBT) as f32;
+    let part = OUTLIER_DOUBT * (fit.mixture.outliers / USUAL_OUTLIERS - 1.0).clamp(0.0, 1.0);
+    entropy(context, &fit.posterior.membership) - (1.0 - part) * outlier_entropy(context, fit)
+}
+
+/// The doubt about which rows are outliers, in nats.
+pub(super) fn outlier_entropy(context: &Context, fit: &Fit) -> f64 {
+    let outlying = &fit.posterior.membership[0];
+    entropy(context, &[outlying.clone(), outlying.iter().map(|p| simd::at_least(1.0 - p, 0.0)).collect()])
+}
+
+fn entropy(context: &Context, classes: &[Vec<f32>]) -> f64 {
     let mut entropy = vec![0.0_f32; context.samples.rows()];
-    vectorized!({
-        for (entropy, outlying) in entropy.iter_mut().zip(&fit.posterior.membership[0]) {
-            let inlying = simd::at_least(1.0 - outlying, 0.0);
-            *entropy = inlying * simd::ln(inlying)
-                - part * (inlying * simd::ln(inlying) + outlying * simd::ln(*outlying));
-        }
-        for class in &fit.posterior.membership[1..] {
-            for (entropy, &p) in entropy.iter_mut().zip(class) {
-                *entropy -= p * simd::ln(p);
-            }
-        }
+    vectorized!(for class in classes {
+        entropy.iter_mut().zip(class).for_each(|(entropy, &p)| *entropy -= p * simd::ln(p));
     });
     context.samples.total(&entropy)
 }

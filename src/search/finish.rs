@@ -74,7 +74,8 @@ pub(super) fn finish(context: &Context, keys: &Keys, fit: Fit) -> Result<(Mixtur
 pub(super) fn polish(context: &Context, keys: &Keys, mut mixture: Mixture) -> Result<Polished> {
     let source = context.problem.source;
     if source.rows() <= 2 * context.rows.len() {
-        let whole = (context.rows.len() < source.rows())
+        let whole = (context.rows.len() < source.rows()
+            || source.take(&Rows::List(&context.rows)).weights != context.samples.weights)
             .then(|| context.on(keys.arrange(source, (0..source.rows()).collect())));
         let whole = whole.as_ref().unwrap_or(context);
         let converged = Fit::new(whole, mixture.clone()).refined(whole, Effort::CONVERGE);

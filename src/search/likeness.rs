@@ -1,15 +1,14 @@
 //! How the models of one fit compare with each other, on their own rows.
 
 use super::context::Context;
-use super::em::Fit;
-use crate::model::{GateKind, Sharing, Source};
+use super::em::{Fit, least_squares};
+use crate::model::{Gate, GateKind, Model, Sharing, Source};
+use crate::numeric::kernels;
 
 /// Rows less likely than this to be a model's are left out of its comparisons.
 const LEAST_MEMBERSHIP: f32 = 0.1;
-/// Two models mingle if one has this share of the other's rows.
-const MINGLED: f64 = 0.02;
-/// Models that mingle and lie closer than this many scales are one curve with two levels of noise.
-const LEAST_GAP: f64 = 1.0;
+/// Models that share their domain and lie closer than this many scales are one curve with two levels of noise.
+const LEAST_GAP: f64 = 1.2;
 /// Models of different regions cannot hide each other's rows, so a smaller step tells them apart.
 const LEAST_STEP: f64 = 0.4;
 /// Models lie side by side if they share less of their domains than the first, and not at all from the second.
@@ -39,7 +38,6 @@ struct Gap {
     standard_square: f64,
     /// The other model's part of the two gates.
     other_gate: f64,
-    other_membership: f64,
 }
 
 /// Every pair of models that do not both stand for labels.
@@ -56,19 +54,51 @@ pub(super) fn pairs(context: &Context, fit: &Fit) -> Vec<Pair> {
     // A kink is what pieces along one column are expected to have.
     let are_pieces = matches!(fit.kind(), GateKind::Intervals(Sharing::Exclusive | Sharing::Chain));
     let blur = if matches!(fit.kind(), GateKind::Neighbours { .. }) { BLUR } else { 0.0 };
+    let neighbours: Vec<[usize; 2]> = match &fit.mixture.gate {
+        Gate::Intervals(gate) => {
+            gate.owners().windows(2).map(|pair| [pair[0].min(pair[1]), pair[0].max(pair[1])]).collect()
+        }
+        _ => Vec::new(),
+    };
     let pair = |a: usize, b: usize| {
         let most = |value: fn(Gap) -> f64| value(gaps[a][b]).max(value(gaps[b][a]));
-        let least = if most(|gap| gap.other_membership) > MINGLED { LEAST_GAP } else { LEAST_STEP };
+        let shared = gaps[a][b].other_gate + gaps[b][a].other_gate - blur;
+        let least = if shared > SHARED[1] { LEAST_GAP } else { LEAST_STEP };
         let mut apart = most(|gap| gap.standard_square).sqrt() / least;
+        if neighbours.contains(&[a, b]) {
+            apart = apart.min(step_evidence(context, fit, [a, b]).unwrap_or(apart));
+        }
         if context.redundancy > INEXACT {
             apart = apart.min((most(|gap| gap.square) / spread).sqrt() / SLIGHT);
         }
         let agreement = (1.0 - most(|gap| gap.least_square / gap.square).sqrt()).max(0.0);
-        let shared = gaps[a][b].other_gate + gaps[b][a].other_gate - blur;
         let side_by_side = ((SHARED[1] - shared) / (SHARED[1] - SHARED[0])).clamp(0.0, 1.0);
         Pair { models: [a, b], apart, crease: if are_pieces { 0.0 } else { agreement * side_by_side } }
     };
     (context.labelled..count).flat_map(|b| (0..b).map(move |a| pair(a, b))).collect()
+}
+
+/// What two pieces lose by following one curve while each keeps its own noise, over what a second curve
+/// and its break cost. It is below 1 where only the noise changes.
+fn step_evidence(context: &Context, fit: &Fit, pair: [usize; 2]) -> Option<f64> {
+    let [a, b] = pair.map(|m| &fit.mixture.models[m]);
+    let [own, other] = pair.map(|m| &fit.posterior.membership[m + 1]);
+    let finest = a.noise.sigma.min(b.noise.sigma);
+    let [first, second] = [a, b].map(|model| (finest / model.noise.sigma).powi(2) as f32);
+    let precisions: Vec<f32> =
+        own.iter().zip(other).map(|(own, other)| first * own + second * other).collect();
+    let family = if a.family.freedom() > b.family.freedom() { &a.family } else { &b.family };
+    let shared = least_squares(context, family, a.noise.shape, &context.samples, &precisions)?;
+    let loss = |m: usize| {
+        let model = &fit.mixture.models[m];
+        let squares = |model: &Model| {
+            let squares = model.errors(&context.samples).squares();
+            context.samples.total(&kernels::product(&squares, &fit.posterior.membership[m + 1]))
+        };
+        0.5 * (squares(&Model { noise: model.noise, ..shared.clone() }) - squares(model))
+    };
+    let cost = (1.0 + 0.5 * family.freedom() as f64) * (context.mass / context.redundancy).max(2.0).ln();
+    Some((loss(pair[0]) + loss(pair[1])) / context.redundancy / cost)
 }
 
 fn gaps(context: &Context, fit: &Fit) -> Vec<Vec<Gap>> {
@@ -92,7 +122,6 @@ fn gaps(context: &Context, fit: &Fit) -> Vec<Vec<Gap>> {
                 ];
                 gap.least_square = gap.least_square.min(x * x + y * y);
                 gap.other_gate += weight * f64::from(gates[b][row] / (gates[a][row] + gates[b][row]));
-                gap.other_membership += weight * f64::from(membership[b][row]);
             }
             let wider = [a, b][usize::from(models[b].noise.typical() > models[a].noise.typical())];
             Gap {

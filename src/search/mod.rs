@@ -155,12 +155,29 @@ fn search(context: &mut Context) -> Result<Option<(em::Fit, Vec<CountScore>)>> {
         context.redundancy = richest.map_or(1.0, |fit| redundancy::redundancy(context, fit));
         let too_few = richest.filter(|fit| (1..context.fewest_models()).contains(&fit.count())).cloned();
         let last_resort = too_few.or_else(|| tried.iter().rfind(|fit| fit.count() == 1).cloned());
-        let chosen = selection::choose(context, prune::prune(context, tried)?)?;
+        let chosen = choose(context, tried)?;
         if chosen.is_some() || !has_breaks || context.break_share <= LEAST_BREAK_SHARE {
             return Ok(chosen.or_else(|| selection::forced(context, last_resort?)));
         }
         // The pieces that were asked for do not pay for their breaks.
         (context.break_share, context.redundancy) = (0.5 * context.break_share, 1.0);
+    }
+}
+
+/// Too many pieces hide how far their errors wander, so the redundancy is measured again on each choice.
+fn choose(context: &mut Context, mut tried: Vec<em::Fit>) -> Result<Option<(em::Fit, Vec<CountScore>)>> {
+    /// The rise in redundancy that is worth choosing again.
+    const RISE: f64 = 1.2;
+    loop {
+        let chosen = selection::choose(context, prune::prune(context, tried)?)?;
+        let series =
+            chosen.as_ref().filter(|(fit, _)| context.redundancy > 1.0 && redundancy::is_series(fit));
+        let Some((fit, _)) = series else { return Ok(chosen) };
+        let again = redundancy::redundancy(context, fit);
+        if again < RISE * context.redundancy {
+            return Ok(chosen);
+        }
+        (context.redundancy, tried) = (again, vec![fit.clone()]);
     }
 }
 

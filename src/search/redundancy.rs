@@ -2,16 +2,17 @@
 
 use super::context::Context;
 use super::em::Fit;
-use crate::model::Source;
+use crate::model::{Gate, Source};
 use crate::numeric::kernels;
+
+/// Standard errors by which shared errors must exceed chance.
+const CAUTION: f64 = 3.0;
 
 /// How many rows carry the evidence of one independent row: the variance of the errors' sums over
 /// compact blocks of rows, against what independent errors would give. It is 1 unless that is
 /// clearly beyond chance.
 pub(super) fn redundancy(context: &Context, fit: &Fit) -> f64 {
     const FEWEST_BLOCKS: usize = 16;
-    /// Standard errors by which the ratio is discounted.
-    const CAUTION: f64 = 3.0;
     let samples = &context.samples;
     if samples.domain.is_empty() {
         return 1.0;
@@ -20,10 +21,11 @@ pub(super) fn redundancy(context: &Context, fit: &Fit) -> f64 {
     for (errors, membership) in fit.posterior.errors.iter().zip(&fit.posterior.membership[1..]) {
         for errors in [&errors.first, &errors.second].into_iter().filter(|errors| !errors.is_empty()) {
             let term: Vec<f32> = errors.iter().zip(membership).map(|(z, p)| p * z.clamp(-2.0, 2.0)).collect();
+            let term = samples.weighted(&term);
             // Errors far inside the least scale are rounding, whose pattern means nothing.
             independent +=
-                samples.total(&kernels::product(&term, &term)).max(0.25 * samples.total(membership));
-            terms.push(samples.weighted(&term));
+                kernels::dot(&term, &term).max(0.25 * samples.total(&samples.weighted(membership)));
+            terms.push(term);
         }
     }
     let ratio = |blocks: usize| {
@@ -33,5 +35,39 @@ pub(super) fn redundancy(context: &Context, fit: &Fit) -> f64 {
         squares / independent / (1.0 + CAUTION * (2.0 / blocks as f64).sqrt())
     };
     let levels = std::iter::successors(Some(FEWEST_BLOCKS), |blocks| Some(2 * blocks));
-    levels.take_while(|&blocks| blocks < samples.rows()).map(ratio).fold(1.0, f64::max)
+    let serial = if is_series(fit) { serial(context, fit) } else { 1.0 };
+    levels.take_while(|&blocks| blocks < samples.rows()).map(ratio).fold(serial, f64::max)
+}
+
+/// Whether the fit is one model at a time along one column. Pieces can then follow errors that wander,
+/// and hide them.
+pub(super) fn is_series(fit: &Fit) -> bool {
+    matches!(&fit.mixture.gate, Gate::Intervals(gate) if gate.is_disjoint())
+}
+
+/// The redundancy (1 + r) / (1 - r) of errors whose neighbours have the correlation r, if that is beyond chance.
+fn serial(context: &Context, fit: &Fit) -> f64 {
+    /// However smooth the errors, the rows are worth this many.
+    const FEWEST_ROWS: f64 = 16.0;
+    let rows = context.samples.rows();
+    let mut errors = vec![0.0_f32; rows];
+    for (own, membership) in fit.posterior.errors.iter().zip(&fit.posterior.membership[1..]) {
+        errors
+            .iter_mut()
+            .zip(&own.first)
+            .zip(membership)
+            .for_each(|((sum, z), p)| *sum += p * z.clamp(-2.0, 2.0));
+    }
+    // Rows at one position have no order of their own.
+    let position = &context.samples.domain[0];
+    let steps = (1..rows).filter(|&row| position[row] > position[row - 1]);
+    let (count, products) =
+        (steps.clone().count() as f64, steps.map(|row| f64::from(errors[row] * errors[row - 1])));
+    let correlation =
+        products.sum::<f64>() / count / (kernels::dot(&errors, &errors) / rows as f64).max(0.25);
+    if correlation * count.sqrt() > CAUTION {
+        ((1.0 + correlation) / (1.0 - correlation).max(0.0)).min(rows as f64 / FEWEST_ROWS).max(1.0)
+    } else {
+        1.0
+    }
 }

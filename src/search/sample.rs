@@ -25,6 +25,14 @@ pub(super) struct Sample {
     pub rows: Vec<usize>,
 }
 
+impl Sample {
+    /// However heavy a row, it is one observation, and a few such are no evidence of a model.
+    fn tempered(mut self) -> Self {
+        self.samples.weights.iter_mut().flatten().for_each(|weight| *weight = weight.min(1.0));
+        self
+    }
+}
+
 /// A hash of each row of the source.
 #[derive(Clone, Debug)]
 pub(super) struct Keys(Vec<u64>);
@@ -75,7 +83,7 @@ impl Keys {
         let size = LEAST_SIZE.max(ROWS_PER_PARAMETER * freedom);
         let source = problem.source;
         if let Some(groups) = source.groups() {
-            return self.arrange(source, self.whole_groups(groups, size));
+            return self.arrange(source, self.whole_groups(groups, size)).tempered();
         }
         let mut rows = self.least(0..source.rows(), size);
         if rows.len() < source.rows() && source.take(&Rows::Span(0..1)).labels.is_some() {
@@ -137,7 +145,7 @@ impl Keys {
         rows.sort_unstable_by_key(|&row| (self.0[row], row));
         rows.dedup();
         let copies: Vec<&[usize]> = rows.chunk_by(|&a, &b| self.0[a] == self.0[b]).collect();
-        let mut sample = self.arrange(source, copies.iter().map(|copies| copies[0]).collect());
+        let mut sample = self.arrange(source, copies.iter().map(|copies| copies[0]).collect()).tempered();
         if copies.len() < rows.len() {
             let mut counts: Vec<usize> = copies.iter().map(|copies| copies.len()).collect();
             counts.sort_unstable();
@@ -148,9 +156,11 @@ impl Keys {
             };
             // The count of the median row, unless a handful of points make up most rows.
             let usual = *counts.iter().find(is_usual).unwrap_or(&1).min(&counts[counts.len() * 9 / 10]);
+            // Chance leaves some rows single. If none is, the whole table was repeated.
+            let repeats = counts[counts.len() / 10];
             let weight = |row: &usize| {
                 let copies = copies[copies.partition_point(|copies| self.0[copies[0]] < self.0[*row])];
-                copies.len().min(2 * usual - 1) as f32
+                copies.len().min(2 * usual - 1).div_ceil(repeats) as f32
             };
             let weights = sample.samples.weighted(&sample.rows.iter().map(weight).collect::<Vec<_>>());
             let shrink = (most_weight as f32 / weights.iter().sum::<f32>()).min(1.0);

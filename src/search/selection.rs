@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::CountScore;
 use super::context::{Context, EXACT};
-use super::count::{Judged, fitness};
+use super::count::{Judged, fitness, outlier_entropy};
 use super::em::{Effort, Fit};
 use super::moves;
 use super::sample::Sample;
@@ -63,8 +63,14 @@ pub(super) fn forced(context: &Context, mut fit: Fit) -> Option<(Fit, Vec<CountS
     fit.mixture.models.iter().zip(&fit.masses).all(is_fed).then_some((fit, counts))
 }
 
-/// Tries heavier and lighter tails, and doing without outliers, for as long as that pays.
+/// The fit with the tails that suit it, and with outliers only if it needs them.
 fn with_best_noise(context: &Context, fit: Fit) -> Fit {
+    let best = with_best_tails(context, fit);
+    without_outliers(context, &best).unwrap_or(best)
+}
+
+/// Tries heavier and lighter tails for as long as that pays.
+fn with_best_tails(context: &Context, fit: Fit) -> Fit {
     let mut best = fit.refined(context, Effort::FINALIST);
     let count = best.count();
     let is_better =
@@ -85,29 +91,42 @@ fn with_best_noise(context: &Context, fit: Fit) -> Fit {
             break;
         }
     }
-    // A class that holds a tenth of the rows has plainly earned its place.
-    if (Mixture::DORMANT_OUTLIERS..0.1).contains(&best.mixture.outliers) {
-        let dormant = Mixture { outliers: Mixture::DORMANT_OUTLIERS, ..best.mixture.clone() };
-        let dormant = Fit::new(context, dormant).refined(context, Effort::FINALIST);
-        if is_better(&dormant, &best) {
-            best = dormant;
-        }
-    }
     best
 }
 
-/// Whole numbers that lie exactly on their models were not rounded. If every scale sits on the
-/// rounding floor and can go lower without shedding rows, this is the context without that floor.
+/// The fit without outliers, if they have not earned their place. They must gain more than their doubt
+/// costs, since a flat background can always flatter a noise that is not quite normal.
+fn without_outliers(context: &Context, fit: &Fit) -> Option<Fit> {
+    const DOUBT: f64 = 0.3;
+    /// A first look that loses this many nats a row needs no second.
+    const PLAINLY: f64 = 0.2;
+    if fit.mixture.outliers <= Mixture::DORMANT_OUTLIERS || fit.count() == 0 {
+        return None;
+    }
+    let to_beat = fitness(context, fit) - DOUBT * outlier_entropy(context, fit) / context.redundancy;
+    let plain =
+        Fit::new(context, Mixture { outliers: 0.0, ..fit.mixture.clone() }).refined(context, Effort::GLANCE);
+    if fitness(context, &plain) < to_beat - PLAINLY * context.mass / context.redundancy - 20.0 {
+        return None;
+    }
+    let plain = with_best_tails(context, plain);
+    let dormant = Fit::new(context, Mixture { outliers: Mixture::DORMANT_OUTLIERS, ..plain.mixture });
+    (dormant.count() == fit.count() && fitness(context, &dormant) > to_beat).then_some(dormant)
+}
+
+/// Whole numbers that lie exactly on their models were not rounded. If the steps are fine, every scale
+/// sits on the rounding floor and no row is an outlier without it, this is the context without that floor.
 pub(super) fn without_rounding<'a>(context: &Context<'a>, fit: &Fit) -> Option<(Context<'a>, Fit)> {
+    /// With a floor above this share of the spread, as for ratings, rows fall on lines by chance.
+    const COARSE: f64 = 0.1;
     let on_floor = fit.mixture.models.iter().all(|model| model.noise.sigma < 1.5 * context.floor);
-    if context.floor <= EXACT || !on_floor || fit.shape(context) != Shape::Gaussian {
+    if !(2.0 * EXACT..COARSE).contains(&context.floor) || !on_floor || fit.shape(context) != Shape::Gaussian {
         return None;
     }
     let mut exact = context.on(Sample { samples: context.samples.clone(), rows: context.rows.clone() });
     exact.floor = EXACT;
     let freed = fit.clone().refined(&exact, Effort::FINALIST);
-    let held = |fit: &Fit| fit.masses.iter().sum::<f64>();
-    (freed.count() == fit.count() && held(&freed) > held(fit) - 0.5 - 0.1 * (context.mass - held(fit)))
+    (freed.count() == fit.count() && freed.masses.iter().sum::<f64>() > context.mass - 0.5)
         .then_some((exact, freed))
 }
 

@@ -14,6 +14,17 @@ fn the_lines_of_the_penguins_are_the_gentoos_and_the_rest() {
 }
 
 #[test]
+fn a_model_of_dates_refuses_numbers() {
+    let folder = Folder::new();
+    let rows: String =
+        (0..60).map(|row| format!("{}-06-15,{}\n", 1900 + row, row / 30 * 40 + row * row % 7)).collect();
+    folder.write("levels.csv", &format!("day,y\n{rows}"));
+    folder.write("years.csv", "day\n1910\n");
+    folder.run("fit levels.csv y~day --save model.json --plot levels.svg --report levels.html");
+    folder.refuses("predict model.json years.csv", 1, "holds numbers, but the model has dates");
+}
+
+#[test]
 fn a_failed_run_names_its_cause_and_leaves_the_outputs_alone() {
     let rows: String = (0..40).map(|row| format!("{row},{}\n", row * row % 17)).collect();
     let ids: String = (0..20_000).map(|row| format!("id{row},{row}\n")).collect();

@@ -15,6 +15,7 @@ mod manual;
 mod matches;
 mod mixing;
 mod model_files;
+mod one_model;
 mod outputs;
 mod pictures;
 mod regression;

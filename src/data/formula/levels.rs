@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::expression::Expression;
 use super::terms::Factor;
-use crate::data::column::number_in;
+use crate::data::column::{is_same_word, number_in};
 use crate::data::{Categories, Column, Table, listed, parse_time, quoted};
 use crate::{Error, Result};
 
@@ -83,8 +83,10 @@ impl Levels {
         let known = || self.levels.iter().chain(&self.unused);
         let value = if matches!(column, Column::Times(_)) { parse_time } else { number_in };
         known().position(|level| level == label).or_else(|| {
-            let wanted = value(label)?;
-            let mut equal = known().enumerate().filter(|(_, level)| value(level) == Some(wanted));
+            let wanted = value(label);
+            let is_equal =
+                |level: &String| is_same_word(level, label) || wanted.is_some() && value(level) == wanted;
+            let mut equal = known().enumerate().filter(|(_, level)| is_equal(level));
             equal.next().filter(|_| equal.next().is_none()).map(|(position, _)| position)
         })
     }
