@@ -13,6 +13,8 @@ use crate::model::{GateKind, Sharing, Source};
 const ROUNDS: usize = 4;
 /// A fit must be this much fitter to count as another, and not the same one converged further.
 pub(super) const MARGIN: f64 = 0.5;
+/// Among this many regions, a model that does not pay may clear the way for one that does.
+const CROWDED: usize = 4;
 /// Extracted candidates that get a joint refinement.
 const FINALISTS: usize = 2;
 
@@ -147,23 +149,31 @@ impl Walk<'_> {
     /// Adds models while that pays, and one more. Returns the last fit.
     fn ascend(&mut self, best: &mut Fit) -> Result<Fit> {
         let context = self.context;
+        let mut setback: Option<Fit> = None;
         for _ in 0..2 * context.most_models() {
+            let from = setback.as_ref().unwrap_or(best);
             context.runtime.checkpoint("adding models", None)?;
             self.steps += 1;
-            let added = extract(context, best, self.steps).into_iter().take(FINALISTS).map(Move::Add);
+            let added = extract(context, from, self.steps).into_iter().take(FINALISTS).map(Move::Add);
             let mut options: Vec<Move> = added.collect();
-            if best.kind() != GateKind::Constant {
-                options.extend(moves::cut(context, best));
+            if from.kind() != GateKind::Constant {
+                options.extend(moves::cut(context, from));
             }
-            if !matches!(best.kind(), GateKind::Intervals(Sharing::Exclusive | Sharing::Chain)) {
-                options.extend(moves::layers(context, best));
+            if !matches!(from.kind(), GateKind::Intervals(Sharing::Exclusive | Sharing::Chain)) {
+                options.extend(moves::layers(context, from));
             }
-            let Some(next) = self.best_of(options, |option| option.apply(context, best)) else { break };
+            let Some(next) = self.best_of(options, |option| option.apply(context, from)) else { break };
             self.tried.push(next.clone());
-            if rank(context, &next) < rank(context, best) + MARGIN {
+            if rank(context, &next) > rank(context, best) + MARGIN {
+                (*best, setback) = (next, None);
+            } else if setback.is_none()
+                && best.count() >= CROWDED
+                && matches!(best.kind(), GateKind::Neighbours { .. })
+            {
+                setback = Some(next);
+            } else {
                 return Ok(next);
             }
-            *best = next;
         }
         Ok(best.clone())
     }

@@ -7,7 +7,7 @@ use crate::numeric::kernels;
 
 /// Rows less likely than this to be a model's are left out of its comparisons.
 const LEAST_MEMBERSHIP: f32 = 0.1;
-/// Models that share their domain and lie closer than this many scales are one curve with two levels of noise.
+/// Models that share their domain are one if the rows of either lie closer than this many scales to the other.
 const LEAST_GAP: f64 = 1.2;
 /// Models of different regions cannot hide each other's rows, so a smaller step tells them apart.
 const LEAST_STEP: f64 = 0.4;
@@ -63,8 +63,9 @@ pub(super) fn pairs(context: &Context, fit: &Fit) -> Vec<Pair> {
     let pair = |a: usize, b: usize| {
         let most = |value: fn(Gap) -> f64| value(gaps[a][b]).max(value(gaps[b][a]));
         let shared = gaps[a][b].other_gate + gaps[b][a].other_gate - blur;
-        let least = if shared > SHARED[1] { LEAST_GAP } else { LEAST_STEP };
-        let mut apart = most(|gap| gap.standard_square).sqrt() / least;
+        let [one, other] = [gaps[a][b], gaps[b][a]].map(|gap| gap.standard_square.sqrt());
+        let mut apart =
+            if shared > SHARED[1] { one.min(other) / LEAST_GAP } else { one.max(other) / LEAST_STEP };
         if neighbours.contains(&[a, b]) {
             apart = apart.min(step_evidence(context, fit, [a, b]).unwrap_or(apart));
         }

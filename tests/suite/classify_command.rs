@@ -51,8 +51,8 @@ fn the_summary_names_the_choice_and_failures_have_their_status() {
         run(&["classify", "-", "fate ~ .", "--candidates", "nested,net", "--method", "bic"], &patients(), 0);
     assert!(summary.starts_with("2 classes for fate ~ ward, from 400 rows (1 row dropped"), "{summary}");
     assert!(summary.contains("logistic: wardsouth  1.000"), "{summary}");
-    let misspelt = run(&["classify", "-", "fate ~ ward"], &(patients() + "north,Well\n"), 0);
-    assert!(misspelt.lines().any(|line| line.contains("Well") && line.contains("check its spelling")));
+    let misspelt = run(&["classify", "-", "fate ~ ward"], &(patients() + "north,wel\n"), 0);
+    assert!(misspelt.lines().any(|line| line.contains("wel") && line.contains("check its spelling")));
     assert!(run(&["classify", "-", "y ~ x"], "x,y\n1,a\n2,a\n", 1).contains("at least two classes"));
     assert!(run(&["classify", "-", "fate ~ ward", "--folds", "3"], &patients(), 2).contains("folds"));
 }
