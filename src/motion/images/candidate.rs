@@ -20,6 +20,8 @@ const LEAST_REACH: f32 = 0.5;
 const SAME_PLACE: f32 = 0.25;
 /// An exact motion may also miss by this many times the uncertainty of its matches.
 const DOUBTS: f32 = 2.5;
+/// One that misses by this many times their uncertainty may be two.
+const COMPROMISE: f32 = 1.3;
 
 /// The top left pixel of a square of side [`BLOCK`].
 pub(super) type Block = [usize; 2];
@@ -80,6 +82,11 @@ impl Candidate {
     /// The median uncertainty of its matches.
     pub fn uncertainty(&self) -> f32 {
         median(self.members.iter().map(|pair| pair.uncertainty))
+    }
+
+    /// Whether it is nearly exact, and yet misses its matches by clearly more than their errors.
+    pub fn is_compromise(&self) -> bool {
+        (COMPROMISE * self.uncertainty()..EXACT).contains(&self.slack())
     }
 
     /// Its matches for each pixel of slack. Chance brings together few matches, and loosely.

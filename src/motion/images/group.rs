@@ -14,6 +14,10 @@ const COMPARED: usize = 500;
 const TOLERANCE: f64 = 0.3;
 /// Two motions are one if they differ by less than this many times the uncertainty of the matches.
 const RESOLVED: f32 = 1.3;
+/// They are two if they differ by this many.
+const PLAINLY_APART: f32 = 6.0;
+/// A joint motion suits a part if it misses by less than this many times what the part's own does.
+const AS_WELL: f32 = 1.35;
 
 /// At most `most` layers, and for each of the `parts` the index of its own.
 pub(super) fn group(
@@ -22,7 +26,7 @@ pub(super) fn group(
     kind: MotionKind,
     scene: &Scene,
 ) -> (Vec<Candidate>, Vec<u8>) {
-    let mut groups: Vec<Vec<usize>> = alike(parts, fewest);
+    let mut groups: Vec<Vec<usize>> = alike(parts, fewest, scene);
     if groups.len() > most {
         let total: usize = parts.iter().map(|part| part.members.len()).sum();
         let samples: Vec<_> = parts
@@ -47,23 +51,33 @@ pub(super) fn group(
     (groups.iter().filter_map(whole).collect(), (0..parts.len()).map(owner).collect())
 }
 
-/// Groups of parts that move alike, and that only flicker, shadows or compression have told apart.
-fn alike(parts: &[&Candidate], fewest: usize) -> Vec<Vec<usize>> {
+/// Groups of parts that only flicker, shadows, compression or a lens have told apart.
+fn alike(parts: &[&Candidate], fewest: usize, scene: &Scene) -> Vec<Vec<usize>> {
     let mut order: Vec<usize> = (0..parts.len()).collect();
     order.sort_by_key(|&part| std::cmp::Reverse(parts[part].members.len()));
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for (done, &part) in (1..).zip(&order) {
         let may_join = groups.len() + parts.len() - done >= fewest;
-        let resolution = RESOLVED * parts[part].uncertainty();
-        match groups
-            .iter_mut()
-            .find(|group| may_join && parts[part].distance_from(parts[group[0]]) < resolution)
-        {
+        match groups.iter_mut().find(|group| may_join && are_one(parts[group[0]], parts[part], scene)) {
             Some(group) => group.push(part),
             None => groups.push(vec![part]),
         }
     }
     groups
+}
+
+/// Whether the matches cannot tell the motions apart, or one motion suits both about as well as their own.
+fn are_one(larger: &Candidate, smaller: &Candidate, scene: &Scene) -> bool {
+    let gap = smaller.distance_from(larger) / smaller.uncertainty();
+    let suits_both = || {
+        let pairs = thinned(&[&larger.members[..], &smaller.members].concat(), COMPARED);
+        let Some(motion) = fitted(larger.motion.kind, &pairs, scene.reduction) else { return false };
+        let suits = |part: &&Candidate| {
+            Candidate::new(motion.clone(), part.members.clone(), scene).slack() < AS_WELL * part.slack()
+        };
+        [smaller, larger].iter().all(suits)
+    };
+    gap < RESOLVED || gap < PLAINLY_APART && suits_both()
 }
 
 /// Twice the negative log-likelihood of one motion with Gaussian errors: `n ln det(covariance)`, from 0

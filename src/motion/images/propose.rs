@@ -52,7 +52,10 @@ pub(super) fn propose(
         runtime.map(&mut found, 300_000, |candidate| refine(candidate, &candidate.blocks(), scene));
         let before = unexplained.len();
         let tolerance = |pair: &Pair| EXPLAINED.max(pair.uncertainty);
-        unexplained.retain(|pair| found.iter().all(|candidate| candidate.miss(pair) > tolerance(pair)));
+        // Two motions that differ little may pass for one at first, and part when searched by themselves.
+        let is_settled = |candidate: &&Candidate| round > 0 || !candidate.is_compromise();
+        let settled: Vec<_> = found.iter().filter(is_settled).collect();
+        unexplained.retain(|pair| settled.iter().all(|candidate| candidate.miss(pair) > tolerance(pair)));
         let progress = before - unexplained.len();
         unexplained = clustered(&unexplained, scene);
         for candidate in found {
@@ -61,7 +64,7 @@ pub(super) fn propose(
                 None => candidates.push(candidate),
             }
         }
-        if progress == 0 || round > 0 && (progress as f32) < FRUITFUL * before as f32 {
+        if round > 0 && (progress as f32) < FRUITFUL * before as f32 {
             break;
         }
     }

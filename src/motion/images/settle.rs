@@ -74,20 +74,20 @@ impl Draft {
         for dropped in drop_needless(&mut layers, fewest.max(1)) {
             forget(&mut labels, dropped);
         }
-        // A layer is judged only once occlusions have had their say, and its going calls for new labels.
+        // What a layer holds counts only once occlusions have had their say. Its going calls for new labels.
         let (mut is_judged, mut is_final) = (false, false);
         while layers.len() > 1 {
             runtime.checkpoint("finding occlusions", None)?;
             let review = Review::new(&layers, &labels, runtime);
             let weak = |&index: &usize| {
                 let [held, sure] = review.shares[index];
-                held < min_share || sure < LEAST_SURE || sure < LEAST_SURE_PART * held
+                sure < LEAST_SURE || is_judged && (held < min_share || sure < LEAST_SURE_PART * held)
             };
             let smallest = |&first: &usize, &second: &usize| {
                 review.shares[first][1].total_cmp(&review.shares[second][1])
             };
             match (0..layers.len()).filter(weak).min_by(smallest) {
-                Some(weakest) if is_judged && layers.len() > fewest => {
+                Some(weakest) if layers.len() > fewest => {
                     layers.remove(weakest);
                     forget(&mut labels, weakest);
                     is_final = false;

@@ -12,7 +12,7 @@ use crate::numeric::simd::vectorized;
 /// A mismatch this low leaves nothing to gain from other guesses.
 pub const EXCELLENT: f32 = 0.015;
 /// Rows of cells that one job sweeps.
-const BAND: usize = 10;
+const BAND: usize = 8;
 /// How far a growing track's axes turn towards what its last step shows.
 const LEARNING_RATE: f32 = 0.6;
 /// A track grows into a cell with at most this mismatch...
