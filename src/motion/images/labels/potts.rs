@@ -55,10 +55,11 @@ fn transpose(tile: &Tile, turned: &mut Tile) {
 fn swap_blocks<const N: usize>(words: &mut [[u64; SIDE / 8]; 8], mask: u64) {
     for pair in 0..4 {
         let upper = pair / N * 2 * N + pair % N;
-        for j in 0..SIDE / 8 {
-            let change = (words[upper][j] >> (8 * N) ^ words[upper + N][j]) & mask;
-            words[upper][j] ^= change << (8 * N);
-            words[upper + N][j] ^= change;
+        let (before, after) = words.split_at_mut(upper + N);
+        for (upper, lower) in before[upper].iter_mut().zip(&mut after[0]) {
+            let change = (*upper >> (8 * N) ^ *lower) & mask;
+            *upper ^= change << (8 * N);
+            *lower ^= change;
         }
     }
 }
@@ -281,7 +282,7 @@ mod tests {
         });
         let labels = smoothness.solve(2, &runtime, |label, y, row| {
             for (x, cost) in row.iter_mut().enumerate() {
-                let known = x < 6 || x > 68;
+                let known = !(6..=68).contains(&x);
                 *cost = if known && side(x, y) != label as u8 { 30 } else { 0 };
             }
         });
