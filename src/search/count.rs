@@ -10,6 +10,8 @@ use super::likeness;
 use crate::model::{Covariance, Mixture, Model, Source};
 use crate::numeric::simd::{self, vectorized};
 
+/// The nats by which a further model must win. The search can always find a few outliers that nearly pay for one.
+const EACH_MODEL: f64 = 3.0;
 /// The charge for each nat of doubt about a row's model. Below 1, so that models may cross and touch.
 const DOUBT: f64 = 0.6;
 /// Outliers could stand in for a wide model, so doubt about them counts too: by this much, at twice the usual share.
@@ -79,8 +81,10 @@ pub(super) struct Judged {
     pub fit: Fit,
     /// Fitness less the charges for naming each row's model. Decides between fits of one count.
     pub merit: f64,
-    /// Merit less the charge for doubt. Decides between counts.
+    /// Merit less the charges for doubt and for each model. Decides between counts.
     pub score: f64,
+    /// The entropy of the rows' models.
+    pub doubt: f64,
     pub eligible: bool,
     /// The two models that are most alike, if they are too alike to be two.
     pub twins: Option<[usize; 2]>,
@@ -111,8 +115,9 @@ impl Judged {
             }
         }
         let merit = fitness(context, &fit) - charge / context.redundancy;
-        let score = merit - DOUBT * doubt(context, &fit) / context.redundancy;
-        Self { fit, merit, score, eligible: large && twins.is_none(), twins, creases }
+        let doubt = doubt(context, &fit);
+        let score = merit - EACH_MODEL * fit.count() as f64 - DOUBT * doubt / context.redundancy;
+        Self { fit, merit, score, doubt, eligible: large && twins.is_none(), twins, creases }
     }
 
     /// Any eligible fit comes above any other.

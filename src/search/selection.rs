@@ -31,8 +31,7 @@ pub(super) fn choose(context: &Context, tried: Vec<Judged>) -> Result<Option<(Fi
         let Some((&leader, entry)) = leading else { return Ok(None) };
         // Heavier tails come before more models, so a lower count that is near gets its best noise too.
         // Tails cannot stand in for a model that is plainly apart from normal ones.
-        let is_plain = entry.0.fit.shape(context) == Shape::Gaussian
-            && entry.0.merit - entry.0.score < 0.005 * context.mass;
+        let is_plain = entry.0.fit.shape(context) == Shape::Gaussian && entry.0.doubt < 0.008 * context.mass;
         let reach = if is_plain { 20.0 } else { 0.25 * context.mass / context.redundancy };
         let near = |other: &Judged| other.score > entry.0.score - reach;
         let lower = entries.range(*range.start()..leader).next_back().filter(|(_, other)| near(&other.0));
