@@ -22,8 +22,7 @@ mod sequential;
 mod weights;
 
 pub use acm::{Acm, AcmWeights, Split};
-pub use assignments::Candidate;
-pub(crate) use assignments::{Choices, Mixed};
+pub use assignments::{Candidate, Choices, Mixed};
 pub use modification::Modification;
 pub use procedure::{Combination, Member, Procedure};
 pub use sequential::Sequential;

@@ -92,6 +92,8 @@ impl Prepared<'_> {
         deviations.extend(open);
         let is_known = independent.is_some() && deviations.iter().flatten().all(|value| value.is_finite());
         let precision = Precision { deviations, sigma: sigma * own.unbiasing.sqrt(), df: own.freedom };
+        // A model that holds no rows has no scale, and a file with such a precision would not open.
+        let is_known = is_known && precision.is_consistent(model.parameters.len());
         (intervals, is_known.then_some(precision))
     }
 

@@ -2,6 +2,7 @@
 
 use plurifit::assign::{Rule, assign};
 use plurifit::data::{Formula, Table};
+use plurifit::io::model_file::ModelFile;
 use plurifit::model::{Layout, Shape, TableModel};
 use plurifit::regression::{self, Fit, Settings};
 use plurifit::search::{self, NoiseChoice};
@@ -246,8 +247,9 @@ fn the_papers_three_figures_are_told_apart_from_every_seed() {
 #[test]
 fn breaks_are_as_sharp_as_all_the_rows_allow_and_a_regime_may_return() {
     let lines = [[0.0, 1.0], [1.5, -0.5], [-2.0, 0.3]];
-    let regime =
-        |row: usize, x: f64| if row % 10 == 0 { 3 } else { [0, 1, 0, 2][(2.0 * (x + 1.0)) as usize] };
+    let regime = |row: usize, x: f64| {
+        if row.is_multiple_of(10) { 3 } else { [0, 1, 0, 2][(2.0 * (x + 1.0)) as usize] }
+    };
     let fit = fit(&draw(50_000, 11, &lines, 0.1, regime), &Settings::default());
     assert_finds(&fit, &lines, 0.02);
     let (breaks, weights) = (fit.model.estimate().breaks().unwrap(), &fit.model.estimate().mixture().weights);
@@ -415,6 +417,7 @@ fn odd_small_tables_give_finite_fits_or_errors() {
             fit.log_likelihood.is_finite() && fit.model.models().iter().all(is_finite),
             "case {case}: {rows:?}"
         );
+        assert!(ModelFile::from_json(&ModelFile::Regression(fit.model).to_json()).is_ok(), "case {case}");
         fitted += 1;
     }
     assert!(fitted > 220, "{fitted}");
