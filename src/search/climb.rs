@@ -20,7 +20,7 @@ const FINALISTS: usize = 2;
 
 /// Every fit that was worth a full refinement.
 pub(super) fn explore(context: &Context) -> Result<Vec<Fit>> {
-    let mut walk = Walk { context, tried: Vec::new(), steps: 0 };
+    let mut walk = Walk { context, tried: Vec::new(), steps: 0, is_thorough: true };
     for (turn, &kind) in context.problem.gates.iter().enumerate() {
         let is_pieces = matches!(kind, GateKind::Intervals(Sharing::Exclusive | Sharing::Chain));
         if is_pieces && context.labelled == 0 {
@@ -32,6 +32,13 @@ pub(super) fn explore(context: &Context) -> Result<Vec<Fit>> {
         }
     }
     walk.restart()?;
+    Ok(walk.tried)
+}
+
+/// The fits of one way up, under the first gate.
+pub(super) fn sketch(context: &Context) -> Result<Vec<Fit>> {
+    let mut walk = Walk { context, tried: Vec::new(), steps: 0, is_thorough: false };
+    walk.first(context.problem.gates[0])?;
     Ok(walk.tried)
 }
 
@@ -57,6 +64,8 @@ struct Walk<'a> {
     tried: Vec<Fit>,
     /// Numbers the extractions, so that each draws anew.
     steps: usize,
+    /// Whether climbs turn round, and go on past a setback.
+    is_thorough: bool,
 }
 
 impl Walk<'_> {
@@ -137,7 +146,7 @@ impl Walk<'_> {
     fn climb(&mut self, start: Fit) -> Result<()> {
         self.tried.push(start.clone());
         let (mut best, mut top) = (start.clone(), start);
-        for round in 0..ROUNDS {
+        for round in 0..if self.is_thorough { ROUNDS } else { 1 } {
             if !self.descend(top, &mut best)? && round > 0 {
                 break;
             }
@@ -166,7 +175,8 @@ impl Walk<'_> {
             self.tried.push(next.clone());
             if rank(context, &next) > rank(context, best) + MARGIN {
                 (*best, setback) = (next, None);
-            } else if setback.is_none()
+            } else if self.is_thorough
+                && setback.is_none()
                 && best.count() >= CROWDED
                 && matches!(best.kind(), GateKind::Neighbours { .. })
             {

@@ -190,7 +190,7 @@ pub(crate) fn propose_models(
 ) -> Result<Option<Mixture>> {
     let keys = sample::Keys::of(problem, settings, runtime)?;
     let context = Context::new(problem, settings, runtime, keys.search_sample(problem));
-    let tried = runtime.enter(1000 * context.effort(), || climb::explore(&context))?;
+    let tried = runtime.enter(1000 * context.effort(), || climb::sketch(&context))?;
     Ok(climb::fittest(&context, tried.into_iter()).map(|fit| fit.mixture))
 }
 
