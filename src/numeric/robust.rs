@@ -79,6 +79,11 @@ pub fn resolution(values: &mut [f64]) -> f64 {
     }
     // A few values typed more finely than the rest must not hide the grid.
     let steps = quantiles(&mut gaps.clone(), [0.25, 0.5]);
+    // Rounding leaves ties and skips steps. An even ramp is an exact response to evenly spaced inputs.
+    let single_steps = gaps.iter().filter(|&&gap| (gap / steps[1] - 1.0).abs() < 0.02).count();
+    if 10 * single_steps > 7 * looked_at && 8 * gaps.len() > 7 * looked_at {
+        return 0.0;
+    }
     let on_grid = |step: f64| {
         let whole = |gap: &&f64| (*gap / step - (*gap / step).round().max(1.0)).abs() < 0.02;
         gaps.iter().filter(whole).count() * 10 >= gaps.len() * 7

@@ -7,11 +7,14 @@
 use super::context::Context;
 use super::em::Fit;
 use super::likeness;
+use super::redundancy::serial_gain;
 use crate::model::{Covariance, Mixture, Model, Source};
 use crate::numeric::simd::{self, vectorized};
 
 /// The nats by which a further model must win. The search can always find a few outliers that nearly pay for one.
 const EACH_MODEL: f64 = 3.0;
+/// The credit for each nat that wandering errors would gain. Below 1, since they can mimic any gentle bend.
+const SERIAL: f64 = 0.6;
 /// The charge for each nat of doubt about a row's model. Below 1, so that models may cross and touch.
 const DOUBT: f64 = 0.6;
 /// Outliers could stand in for a wide model, so doubt about them counts too: by this much, at twice the usual share.
@@ -81,7 +84,7 @@ pub(super) struct Judged {
     pub fit: Fit,
     /// Fitness less the charges for naming each row's model. Decides between fits of one count.
     pub merit: f64,
-    /// Merit less the charges for doubt and for each model. Decides between counts.
+    /// Merit less the charges for doubt and for each model, with a credit for errors that wander. Decides between counts.
     pub score: f64,
     /// The entropy of the rows' models.
     pub doubt: f64,
@@ -115,8 +118,9 @@ impl Judged {
             }
         }
         let merit = fitness(context, &fit) - charge / context.redundancy;
-        let doubt = doubt(context, &fit);
-        let score = merit - EACH_MODEL * fit.count() as f64 - DOUBT * doubt / context.redundancy;
+        let (doubt, serial) = (doubt(context, &fit), serial_gain(context, &fit));
+        let score =
+            merit - EACH_MODEL * fit.count() as f64 + (SERIAL * serial - DOUBT * doubt) / context.redundancy;
         Self { fit, merit, score, doubt, eligible: large && twins.is_none(), twins, creases }
     }
 

@@ -15,6 +15,8 @@ const LEAST_STEP: f64 = 0.4;
 const SHARED: [f64; 2] = [0.05, 0.35];
 /// Votes of neighbours blur a sharp border by this share.
 const BLUR: f64 = 0.15;
+/// Neighbouring pieces of one curve are two regimes if their scales differ by this factor.
+const OTHER_NOISE: f64 = 8.0;
 /// From this redundancy on, the models are plainly inexact.
 const INEXACT: f64 = 1.5;
 /// Inexact models are one if their gap is below this share of the usual gap between two rows' models.
@@ -67,7 +69,9 @@ pub(super) fn pairs(context: &Context, fit: &Fit) -> Vec<Pair> {
         let mut apart =
             if shared > SHARED[1] { one.min(other) / LEAST_GAP } else { one.max(other) / LEAST_STEP };
         if neighbours.contains(&[a, b]) {
-            apart = apart.min(step_evidence(context, fit, [a, b]).unwrap_or(apart));
+            let ratio = fit.mixture.models[a].noise.sigma / fit.mixture.models[b].noise.sigma;
+            let regimes = ratio.max(1.0 / ratio) / OTHER_NOISE;
+            apart = apart.min(step_evidence(context, fit, [a, b]).unwrap_or(apart)).max(regimes);
         }
         if context.redundancy > INEXACT {
             apart = apart.min((most(|gap| gap.square) / spread).sqrt() / SLIGHT);

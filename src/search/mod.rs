@@ -169,15 +169,17 @@ fn choose(context: &mut Context, mut tried: Vec<em::Fit>) -> Result<Option<(em::
     /// The rise in redundancy that is worth choosing again.
     const RISE: f64 = 1.2;
     loop {
-        let chosen = selection::choose(context, prune::prune(context, tried)?)?;
-        let series =
-            chosen.as_ref().filter(|(fit, _)| context.redundancy > 1.0 && redundancy::is_series(fit));
+        let judged = prune::prune(context, tried)?;
+        let may_rise = context.redundancy > 1.0;
+        tried = judged.iter().filter(|_| may_rise).map(|judged| judged.fit.clone()).collect();
+        let chosen = selection::choose(context, judged)?;
+        let series = chosen.as_ref().filter(|(fit, _)| may_rise && redundancy::is_series(fit));
         let Some((fit, _)) = series else { return Ok(chosen) };
         let again = redundancy::redundancy(context, fit);
         if again < RISE * context.redundancy {
             return Ok(chosen);
         }
-        (context.redundancy, tried) = (again, vec![fit.clone()]);
+        context.redundancy = again;
     }
 }
 

@@ -35,8 +35,7 @@ pub(super) fn redundancy(context: &Context, fit: &Fit) -> f64 {
         squares / independent / (1.0 + CAUTION * (2.0 / blocks as f64).sqrt())
     };
     let levels = std::iter::successors(Some(FEWEST_BLOCKS), |blocks| Some(2 * blocks));
-    let serial = if is_series(fit) { serial(context, fit) } else { 1.0 };
-    levels.take_while(|&blocks| blocks < samples.rows()).map(ratio).fold(serial, f64::max)
+    levels.take_while(|&blocks| blocks < samples.rows()).map(ratio).fold(1.0, f64::max)
 }
 
 /// Whether the fit is one model at a time along one column. Pieces can then follow errors that wander,
@@ -45,29 +44,25 @@ pub(super) fn is_series(fit: &Fit) -> bool {
     matches!(&fit.mixture.gate, Gate::Intervals(gate) if gate.is_disjoint())
 }
 
-/// The redundancy (1 + r) / (1 - r) of errors whose neighbours have the correlation r, if that is beyond chance.
-fn serial(context: &Context, fit: &Fit) -> f64 {
-    /// However smooth the errors, the rows are worth this many.
-    const FEWEST_ROWS: f64 = 16.0;
-    let rows = context.samples.rows();
-    let mut errors = vec![0.0_f32; rows];
+/// What a series of one model at a time would gain in log-likelihood if each error could follow the
+/// last, as in a first-order autoregression.
+pub(super) fn serial_gain(context: &Context, fit: &Fit) -> f64 {
+    let [position] = &context.samples.domain[..] else { return 0.0 };
+    if fit.count() != 1 && !is_series(fit) {
+        return 0.0;
+    }
+    let mut errors = vec![0.0_f32; position.len()];
     for (own, membership) in fit.posterior.errors.iter().zip(&fit.posterior.membership[1..]) {
         errors
             .iter_mut()
             .zip(&own.first)
             .zip(membership)
-            .for_each(|((sum, z), p)| *sum += p * z.clamp(-2.0, 2.0));
+            .for_each(|((sum, z), p)| *sum += p * z.clamp(-3.0, 3.0));
     }
     // Rows at one position have no order of their own.
-    let position = &context.samples.domain[0];
-    let steps = (1..rows).filter(|&row| position[row] > position[row - 1]);
-    let (count, products) =
-        (steps.clone().count() as f64, steps.map(|row| f64::from(errors[row] * errors[row - 1])));
-    let correlation =
-        products.sum::<f64>() / count / (kernels::dot(&errors, &errors) / rows as f64).max(0.25);
-    if correlation * count.sqrt() > CAUTION {
-        ((1.0 + correlation) / (1.0 - correlation).max(0.0)).min(rows as f64 / FEWEST_ROWS).max(1.0)
-    } else {
-        1.0
-    }
+    let steps = (1..errors.len()).filter(|&row| position[row] > position[row - 1]);
+    let products: f64 = steps.map(|row| f64::from(errors[row] * errors[row - 1])).sum();
+    let held: f64 = fit.masses.iter().sum();
+    let correlation = (products / kernels::dot(&errors, &errors).max(0.25 * held)).clamp(0.0, 0.999);
+    (-0.5 * (held * (1.0 - correlation * correlation).ln() + context.mass.ln())).max(0.0)
 }

@@ -99,6 +99,8 @@ fn without_outliers(context: &Context, fit: &Fit) -> Option<Fit> {
     const DOUBT: f64 = 0.3;
     /// A first look that loses this many nats a row needs no second.
     const PLAINLY: f64 = 0.2;
+    /// In scales.
+    const GROSS: f32 = 12.0;
     if fit.mixture.outliers <= Mixture::DORMANT_OUTLIERS || fit.count() == 0 {
         return None;
     }
@@ -109,6 +111,13 @@ fn without_outliers(context: &Context, fit: &Fit) -> Option<Fit> {
         return None;
     }
     let plain = with_best_tails(context, plain);
+    // Heavy tails may fit a gross outlier, but whoever looks at it will want it named.
+    let squares: Vec<Vec<f32>> = plain.posterior.errors.iter().map(|errors| errors.squares()).collect();
+    let is_gross =
+        |(row, &p): (usize, &f32)| p > 0.9 && squares.iter().all(|squares| squares[row] > GROSS * GROSS);
+    if fit.posterior.membership[0].iter().enumerate().any(is_gross) {
+        return None;
+    }
     let dormant = Fit::new(context, Mixture { outliers: Mixture::DORMANT_OUTLIERS, ..plain.mixture });
     (dormant.count() == fit.count() && fitness(context, &dormant) > to_beat).then_some(dormant)
 }

@@ -138,6 +138,35 @@ fn a_count_that_is_asked_for_is_given_even_where_the_rows_hold_fewer() {
 }
 
 #[test]
+fn typing_errors_in_an_exact_ramp_are_outliers() {
+    let mut rows: Vec<[f64; 2]> = (0..30).map(f64::from).map(|x| [x, 10.0 * x + 1.0]).collect();
+    (rows[4][1], rows[17][1]) = (48.0, 164.0);
+    assert_finds(&fit(&rows, &Settings::default()), &[[1.0, 10.0]], 1e-9);
+}
+
+#[test]
+fn a_far_noisier_stretch_is_a_piece_and_not_outliers() {
+    let mut rows = draw(300, 22, &[[0.0, 0.0]], 0.05, |_, _| 0);
+    rows.iter_mut().filter(|[x, _]| *x > 0.0).for_each(|[_, y]| *y *= 20.0);
+    let fit = fit(&rows, &Settings::default());
+    assert!(matches!(fit.model.estimate().breaks(), Some([at]) if at.abs() < 0.05));
+}
+
+#[test]
+fn a_step_is_found_among_errors_that_wander() {
+    let has_one_step = |&seed: &u64| {
+        let (mut random, mut error) = (Random::new(seed), 0.0);
+        let row = |x: f64| {
+            error = 0.8 * error + 0.6 * random.normal();
+            [x, 6.0 * f64::from(x >= 100.0) + error]
+        };
+        let rows: Vec<[f64; 2]> = (0..200).map(f64::from).map(row).collect();
+        matches!(fit(&rows, &Settings::default()).model.estimate().breaks(), Some([at]) if (at - 99.5).abs() < 2.0)
+    };
+    assert!((0..10).filter(has_one_step).count() >= 7);
+}
+
+#[test]
 fn order_and_units_change_nothing_but_the_units() {
     for (rows, seed) in [(300, 3), (6000, 4)] {
         let rows = draw(rows, seed, &CROSS, 0.1, |row, _| [0, 0, 0, 1, 1, 2][row % 6]);
