@@ -8,6 +8,7 @@ use super::em::{Effort, Fit, lesson};
 use super::extraction::{self, Extracted};
 use super::hypotheses::Candidate;
 use super::moves::Move;
+use super::regimes;
 use super::sample::{Keys, tiles};
 use super::selection::without_rounding;
 use super::sums::{Scales, Sums};
@@ -31,8 +32,8 @@ const CLEAR_GAIN: f64 = 1.0;
 
 /// A mixture, and what one pass over all rows says of it.
 pub(super) struct Polished {
-    mixture: Mixture,
-    sums: Sums,
+    pub mixture: Mixture,
+    pub sums: Sums,
     outliers: Vec<usize>,
 }
 
@@ -51,6 +52,11 @@ pub(super) fn finish(context: &Context, keys: &Keys, fit: Fit) -> Result<(Mixtur
         return finish(&exact, keys, freed);
     }
     let mut best = polish(context, keys, fit.mixture)?;
+    if context.problem.source.rows() > 2 * context.rows.len()
+        && best.mixture.models.len() < context.most_models()
+    {
+        best = regimes::separate(context, keys, best)?;
+    }
     while context.rows.len() < context.problem.source.rows()
         && best.mixture.models.len() < context.most_models()
     {

@@ -5,7 +5,7 @@
 //!    the other `moves`, with `em` after each. It also starts from `pieces` and from `restarts`.
 //! 3. `count` judges what was tried, by the `likeness` of its models and the `redundancy` of the rows.
 //!    `prune` merges models while that pays, and `selection` picks the count and the noise.
-//! 4. `finish` refits on all rows, and looks there for small models that the sample missed.
+//! 4. `finish` refits on all rows, and looks there for small models and `regimes` that the sample missed.
 
 mod climb;
 mod context;
@@ -19,6 +19,7 @@ mod moves;
 mod pieces;
 mod prune;
 mod redundancy;
+mod regimes;
 mod restarts;
 mod sample;
 mod selection;
@@ -135,7 +136,15 @@ pub fn find_models(problem: &Problem, settings: &Settings, runtime: &Runtime) ->
             if wanted == 1 { "" } else { "s" }
         )));
     };
+    let searched_count = fit.count();
     let (mixture, log_likelihood) = finish::finish(&context, &keys, fit)?;
+    // The sample's scores say nothing of models that only all rows show.
+    let models = mixture.models.len();
+    let counts = if models == searched_count {
+        counts
+    } else {
+        vec![CountScore { models, score: 0.0, eligible: true }]
+    };
     Ok(Found {
         mixture,
         log_likelihood,

@@ -163,7 +163,7 @@ fn a_step_is_found_among_errors_that_wander() {
         let rows: Vec<[f64; 2]> = (0..200).map(f64::from).map(row).collect();
         matches!(fit(&rows, &Settings::default()).model.estimate().breaks(), Some([at]) if (at - 99.5).abs() < 2.0)
     };
-    assert!((0..10).filter(has_one_step).count() >= 7);
+    assert!((0..30).filter(has_one_step).count() >= 20);
 }
 
 #[test]
@@ -287,6 +287,13 @@ fn breaks_are_as_sharp_as_all_the_rows_allow_and_a_regime_may_return() {
         "{breaks:?}"
     );
     assert!(weights.iter().zip([0.5, 0.25, 0.25]).all(|(a, b)| (a - b).abs() < 0.01), "{weights:?}");
+}
+
+#[test]
+fn distant_pieces_that_nearly_share_a_line_are_told_apart_by_many_rows() {
+    let lines = [[0.0, 0.3], [2.0, 0.0], [0.2, 0.0]];
+    let rows = draw(60_000, 23, &lines, 0.2, |_, x| usize::from(x > -0.6) + usize::from(x > 0.6));
+    assert_finds(&fit(&rows, &Settings::default()), &lines, 0.05);
 }
 
 #[test]

@@ -125,10 +125,12 @@ impl Intervals {
         gates
     }
 
-    /// A break is one of `rows` places, and a share is a number like any other.
+    /// A break is one of `rows` places, a share is a number like any other, and a model that returns must be named.
     pub(super) fn cost(&self, rows: f64) -> f64 {
         let free_shares: usize = self.shares.iter().map(|shares| present(shares) - 1).sum();
-        (self.breaks.len() as f64 + 0.5 * free_shares as f64) * rows.ln()
+        let models = self.shares[0].len();
+        let returns = self.shares.len().saturating_sub(models) as f64;
+        (self.breaks.len() as f64 + 0.5 * free_shares as f64) * rows.ln() + returns * (models as f64).ln()
     }
 
     pub(super) fn is_consistent(&self, models: usize) -> bool {
