@@ -57,8 +57,8 @@ fn main() -> plurifit::Result<()> {
     };
     let (x, y): (Vec<f64>, Vec<f64>) = (0..800).map(&mut point).unzip();
 
-    // A stray point's distance from a circle is about uniform over the frame's width of 2.
-    let samples = Samples::new(vec![x, y], 1, vec![0.5_f32.ln(); 800]);
+    // The density of a stray point's distance from a circle is at most the circle's length over the frame's area.
+    let samples = Samples::new(vec![x, y], 1, vec![std::f32::consts::FRAC_PI_2.ln(); 800]);
     let found = find_models(&Problem::new(&samples, Circle), &Settings::default(), &Runtime::default())?;
     for model in &found.mixture.models {
         println!("centre {:.2?}, radius {:.2}", &model.parameters[..2], model.parameters[2]);
