@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::format_time;
 
 /// The cells of one column.
@@ -110,16 +112,19 @@ impl Categories {
         }
         let mut order: Vec<_> = (self.levels.iter().enumerate().filter(|&(code, _)| counts[code] > 0))
             .map(|(code, level)| {
-                (number_in(level).unwrap_or(f64::INFINITY), level.to_lowercase(), level, code)
+                (number_in(level).unwrap_or(f64::INFINITY), composed(level).to_lowercase(), level, code)
             })
             .collect();
         order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| (&a.1, a.2).cmp(&(&b.1, b.2))));
 
         // Where any label is in mixed case, as genotypes and generated IDs are, case carries meaning.
         let ignores_case = order.iter().all(|(_, _, level, _)| is_plainly_cased(level));
+        let is_one_level = |a: &(f64, String, &String, usize), b: &(f64, String, &String, usize)| {
+            a.1 == b.1 && if ignores_case { is_same_word(a.2, b.2) } else { composed(a.2) == composed(b.2) }
+        };
         let mut levels: Vec<String> = Vec::with_capacity(order.len());
         let mut rank = vec![Self::MISSING; self.levels.len()];
-        for spellings in order.chunk_by(|a, b| a.2 == b.2 || ignores_case && is_same_word(a.2, b.2)) {
+        for spellings in order.chunk_by(is_one_level) {
             spellings.iter().for_each(|&(.., code)| rank[code] = levels.len() as u32);
             levels.extend(
                 spellings.iter().max_by_key(|&&(.., code)| counts[code]).map(|usual| usual.2.clone()),
@@ -153,16 +158,19 @@ fn is_plainly_cased(label: &str) -> bool {
     label.split(|letter: char| !letter.is_alphanumeric()).all(is_plain)
 }
 
-/// Whether labels differ only in letter case, and are words: `Aa` and `aa` are two genotypes, but `no` and `NO` one answer.
+/// One spelling for accents, which systems store in one character or two, and for wide letters.
+fn composed(label: &str) -> String {
+    label.nfkc().collect()
+}
+
+/// Whether labels are one, or are words that differ only in letter case: `Aa` and `aa` are two genotypes,
+/// but `no` and `NO` one answer.
 pub(super) fn is_same_word(a: &str, b: &str) -> bool {
+    let (a, b) = (composed(a), composed(b));
     let lower = a.to_lowercase();
-    lower == b.to_lowercase()
-        && lower
-            .chars()
-            .filter(|letter| letter.is_alphabetic())
-            .collect::<std::collections::BTreeSet<_>>()
-            .len()
-            > 1
+    let letters: std::collections::BTreeSet<char> =
+        lower.chars().filter(|letter| letter.is_alphabetic()).collect();
+    a == b || lower == b.to_lowercase() && letters.len() > 1
 }
 
 /// The finite number that a label spells, if any.
@@ -186,6 +194,7 @@ mod tests {
         let levels =
             |cells: &[&str]| Column::Text(cells.iter().copied().map(Some).collect()).categories().levels;
         assert_eq!(levels(&["SOUTH", "South", "North", "South", "south"]), ["North", "South"]);
+        assert_eq!(levels(&["Caf\u{e9}", "Cafe\u{301}", "Caf\u{e9}", "McKay"]), ["Caf\u{e9}", "McKay"]);
         assert_eq!(levels(&["AA", "Aa", "aa"]).len(), 3);
         assert_eq!(levels(&["AABB", "AaBb", "aabb"]).len(), 3);
     }
