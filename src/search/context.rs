@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
-use super::sample::Sample;
+use super::sample::{Keys, Sample};
 use super::{NoiseChoice, Problem, Settings};
-use crate::Runtime;
 use crate::model::{Family, Samples, Shape, Source};
 use crate::numeric::neighbours::KdTree;
+use crate::{Result, Runtime};
 
 /// The least scale of any noise in standard units: well above rounding error, and far below any measurement's.
 pub(super) const EXACT: f64 = 1e-9;
@@ -52,6 +52,26 @@ impl<'a> Context<'a> {
             rows: sample.rows,
             joint: OnceLock::new(),
         }
+    }
+
+    /// The start of a search: on a sample of the problem's rows, with the keys that chose it.
+    pub fn sampled(
+        problem: &'a Problem,
+        settings: &'a Settings,
+        runtime: &'a Runtime,
+    ) -> Result<(Self, Keys)> {
+        let keys = Keys::of(problem, settings, runtime)?;
+        Ok((Self::new(problem, settings, runtime, keys.search_sample(problem)), keys))
+    }
+
+    /// Whether the searched rows are at least half of all, so that the rest hold no surprise.
+    pub fn has_most_rows(&self) -> bool {
+        self.problem.source.rows() <= 2 * self.rows.len()
+    }
+
+    /// About how many nanoseconds a whole search takes.
+    pub fn search_effort(&self) -> usize {
+        1000 * self.effort()
     }
 
     /// The same search on other rows.

@@ -52,9 +52,7 @@ pub(super) fn finish(context: &Context, keys: &Keys, fit: Fit) -> Result<(Mixtur
         return finish(&exact, keys, freed);
     }
     let mut best = polish(context, keys, fit.mixture)?;
-    if context.problem.source.rows() > 2 * context.rows.len()
-        && best.mixture.models.len() < context.most_models()
-    {
+    if !context.has_most_rows() && best.mixture.models.len() < context.most_models() {
         best = regimes::separate(context, keys, best)?;
     }
     while context.rows.len() < context.problem.source.rows()
@@ -79,7 +77,7 @@ pub(super) fn finish(context: &Context, keys: &Keys, fit: Fit) -> Result<(Mixtur
 /// EM on all rows.
 pub(super) fn polish(context: &Context, keys: &Keys, mut mixture: Mixture) -> Result<Polished> {
     let source = context.problem.source;
-    if source.rows() <= 2 * context.rows.len() {
+    if context.has_most_rows() {
         let whole = (context.rows.len() < source.rows()
             || source.take(&Rows::List(&context.rows)).weights != context.samples.weights)
             .then(|| context.on(keys.arrange(source, (0..source.rows()).collect())));

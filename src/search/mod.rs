@@ -121,9 +121,8 @@ impl Found {
 
 /// Finds the models, their count, their noise and the outliers.
 pub fn find_models(problem: &Problem, settings: &Settings, runtime: &Runtime) -> Result<Found> {
-    let keys = sample::Keys::of(problem, settings, runtime)?;
-    let mut context = Context::new(problem, settings, runtime, keys.search_sample(problem));
-    let Some((fit, counts)) = runtime.enter(1000 * context.effort(), || search(&mut context))? else {
+    let (mut context, keys) = Context::sampled(problem, settings, runtime)?;
+    let Some((fit, counts)) = runtime.enter(context.search_effort(), || search(&mut context))? else {
         let wanted = (*settings.models.start()).max(1);
         if wanted == 1 && settings.outliers {
             // The outliers took every row, as they can where the inputs explain nothing.
@@ -177,12 +176,14 @@ fn search(context: &mut Context) -> Result<Option<(em::Fit, Vec<CountScore>)>> {
 fn choose(context: &mut Context, mut tried: Vec<em::Fit>) -> Result<Option<(em::Fit, Vec<CountScore>)>> {
     /// The rise in redundancy that is worth choosing again.
     const RISE: f64 = 1.2;
+    if context.redundancy <= 1.0 {
+        return selection::choose(context, prune::prune(context, tried)?);
+    }
     loop {
         let judged = prune::prune(context, tried)?;
-        let may_rise = context.redundancy > 1.0;
-        tried = judged.iter().filter(|_| may_rise).map(|judged| judged.fit.clone()).collect();
+        tried = judged.iter().map(|judged| judged.fit.clone()).collect();
         let chosen = selection::choose(context, judged)?;
-        let series = chosen.as_ref().filter(|(fit, _)| may_rise && redundancy::is_series(fit));
+        let series = chosen.as_ref().filter(|(fit, _)| redundancy::is_series(fit));
         let Some((fit, _)) = series else { return Ok(chosen) };
         let again = redundancy::redundancy(context, fit);
         if again < RISE * context.redundancy {
@@ -199,9 +200,8 @@ pub(crate) fn propose_models(
     settings: &Settings,
     runtime: &Runtime,
 ) -> Result<Option<Mixture>> {
-    let keys = sample::Keys::of(problem, settings, runtime)?;
-    let context = Context::new(problem, settings, runtime, keys.search_sample(problem));
-    let tried = runtime.enter(1000 * context.effort(), || climb::sketch(&context))?;
+    let (context, _) = Context::sampled(problem, settings, runtime)?;
+    let tried = runtime.enter(context.search_effort(), || climb::sketch(&context))?;
     Ok(climb::fittest(&context, tried.into_iter()).map(|fit| fit.mixture))
 }
 
@@ -213,8 +213,7 @@ pub fn refit(
     start: Mixture,
     runtime: &Runtime,
 ) -> Result<(Mixture, f64)> {
-    let keys = sample::Keys::of(problem, settings, runtime)?;
-    let context = Context::new(problem, settings, runtime, keys.search_sample(problem));
+    let (context, keys) = Context::sampled(problem, settings, runtime)?;
     Ok(finish::polish(&context, &keys, start)?.into_parts())
 }
 
@@ -226,8 +225,7 @@ pub fn dominant_model(
     settings: &Settings,
     runtime: &Runtime,
 ) -> Result<Option<(Model, f64)>> {
-    let keys = sample::Keys::of(problem, settings, runtime)?;
-    let context = Context::new(problem, settings, runtime, keys.search_sample(problem));
+    let (context, keys) = Context::sampled(problem, settings, runtime)?;
     let Some(dominant) = extraction::dominant(&context) else { return Ok(None) };
     let (mut mixture, _) = finish::polish(&context, &keys, dominant)?.into_parts();
     Ok(mixture.models.pop().map(|model| (model, 1.0 - mixture.outliers)))
